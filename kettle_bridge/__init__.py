@@ -1,0 +1,35 @@
+"""Run Pentaho Data Integration (Kettle) transformations inside Spark, Pig and Hive."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+from kettle_bridge.errors import KettleBridgeError, StepError, UnsupportedError
+
+if TYPE_CHECKING:
+    from kettle_bridge.bridge import KettleBridge
+    from kettle_bridge.transformation import Transformation
+    from kettle_bridge.values.fields import FieldHolder, RowMeta
+
+__all__ = [
+    "FieldHolder",
+    "KettleBridge",
+    "KettleBridgeError",
+    "RowMeta",
+    "StepError",
+    "Transformation",
+    "UnsupportedError",
+]
+
+# Imported on first use: a worker that only runs a plan should load nothing else.
+_MODULES = {
+    "FieldHolder": "values.fields",
+    "KettleBridge": "bridge",
+    "RowMeta": "values.fields",
+    "Transformation": "transformation",
+}
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _MODULES:
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    return getattr(import_module(f"{__name__}.{_MODULES[name]}"), name)

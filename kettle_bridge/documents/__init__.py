@@ -1,0 +1,1 @@
+"""`.ktr` and `.kjb` files as a plain model."""

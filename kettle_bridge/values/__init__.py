@@ -1,0 +1,1 @@
+"""Kettle's types and what they mean: formats, conversion, comparison."""

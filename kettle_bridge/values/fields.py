@@ -1,0 +1,100 @@
+"""A field's name, type and formats, and a row's list of them."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+from kettle_bridge.errors import KettleBridgeError, quoted
+from kettle_bridge.values.types import BIGNUMBER, INTEGER, NUMBER, Foreign, KettleType
+
+
+@dataclass(frozen=True)
+class Environment:
+    """What a JVM would take from its surroundings: the locale, the time zone and the `KETTLE_*` properties."""
+
+    locale: str = "en_US"
+    timezone: str = "UTC"
+    properties: tuple[tuple[str, str], ...] = ()
+
+    def get(self, name: str) -> str | None:
+        return dict(self.properties).get(name)
+
+    def flag(self, name: str) -> bool:
+        return (self.get(name) or "").upper() in ("Y", "YES", "TRUE", "1")
+
+
+@dataclass(frozen=True)
+class FieldHolder:
+    """One field's metadata: Kettle's ValueMeta. The type may be given by name, as in `FieldHolder("id", "Integer")`."""
+
+    name: str
+    type: KettleType | Foreign
+    length: int = -1
+    precision: int = -1
+    mask: str | None = None
+    decimal_symbol: str | None = None
+    grouping_symbol: str | None = None
+    currency_symbol: str | None = None
+    trim: str = "none"  # or left, right, both
+    encoding: str | None = None
+    date_lenient: bool = False
+    date_locale: str | None = None  # None: the environment's
+    date_timezone: str | None = None
+    lenient_number: bool = False
+    output_padding: bool = False
+    case_insensitive: bool = False
+    sorted_descending: bool = False
+    environment: Environment = field(default=Environment(), repr=False)
+
+    def __post_init__(self) -> None:
+        if not isinstance(self.type, (KettleType, Foreign)):
+            kind = KettleType.named(str(self.type))
+            if kind is None:
+                raise KettleBridgeError(f"field '{self.name}': no type '{self.type}'; use one of {quoted(KettleType)}")
+            object.__setattr__(self, "type", kind)
+
+    def changed(self, **changes: Any) -> "FieldHolder":
+        return replace(self, **changes)
+
+
+_DEFAULT_MASKS: dict[KettleType | Foreign, str] = {
+    INTEGER: "####0;-####0",
+    NUMBER: "####0.0#########;-####0.0#########",
+    BIGNUMBER: "######0.0###################;-######0.0###################",
+}
+
+
+def new_field(name: str, kind: KettleType | Foreign, environment: Environment, **changes: Any) -> FieldHolder:
+    """A field with the formats that Kettle gives a newly made one, then `changes`."""
+    defaults = {
+        "mask": _DEFAULT_MASKS.get(kind),
+        "decimal_symbol": ".",
+        "grouping_symbol": None if kind is BIGNUMBER else ",",
+    }
+    return FieldHolder(name, kind, environment=environment, **{**defaults, **changes})
+
+
+class RowMeta(tuple[FieldHolder, ...]):
+    """The fields of a row, in order. Names are matched ignoring case."""
+
+    @property
+    def names(self) -> list[str]:
+        return [holder.name for holder in self]
+
+    def position(self, name: str | None) -> int | None:
+        return position_of(name, self.names)
+
+
+def position_of(name: str | None, names: Iterable[str]) -> int | None:
+    wanted = (name or "").lower()
+    return next((at for at, other in enumerate(names) if other.lower() == wanted), None)
+
+
+def unused_name(name: str, names: Iterable[str]) -> str:
+    """Kettle's name for a field that joins these: `name`, else `name_1`, `name_2` and so on."""
+    taken = {other.lower() for other in names}
+    candidate, number = name, 0
+    while candidate.lower() in taken:
+        number += 1
+        candidate = f"{name}_{number}"
+    return candidate

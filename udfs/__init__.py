@@ -1,0 +1,1 @@
+"""The hosts: their schemas and wire formats."""
