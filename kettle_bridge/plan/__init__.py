@@ -1,0 +1,1 @@
+"""The plan: operators over typed expressions, from which every back end works."""

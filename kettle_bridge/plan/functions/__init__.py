@@ -1,0 +1,1 @@
+"""Functions of the plan, each with Kettle's meaning for one row."""

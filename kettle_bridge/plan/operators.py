@@ -1,0 +1,261 @@
+"""The operators of a plan.
+
+Each gives a sequence of rows, and their order is part of its meaning. An operator only adds columns: those of its
+input stay visible, and back ends drop what nothing reads (`liveness`).
+
+Keys are plain: they are String, Integer, Boolean, Date or Timestamp columns, compared by value (text by code point),
+and null equals null and sorts first. A step gets Kettle's own comparison by computing a key with that order.
+"""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any, Protocol
+
+import pyarrow as pa
+
+from kettle_bridge.errors import Origin
+from kettle_bridge.plan.expressions import Call, Column, Expression, can_fail, columns_in, is_deterministic
+from kettle_bridge.values.types import INTEGER
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Operator:
+    origin: Origin
+    # A number that rises from each row to the next. It exists only where a Union reads it.
+    position: Column = field(init=False, default_factory=lambda: Column(INTEGER, "position"))
+
+    @property
+    def inputs(self) -> tuple["Operator", ...]:
+        return ()
+
+    def sources(self) -> Mapping[Column, Sequence[Column]]:
+        """The columns that this operator adds, each with those that its value is made from."""
+        return {}
+
+    def controls(self) -> Sequence[Column]:
+        """The columns that decide which rows come out, and in what order."""
+        return ()
+
+    def evaluated(self, live: frozenset[Column]) -> set[Column]:
+        """The added columns that must be made, given the `live` ones that are read afterwards."""
+        return self.sources().keys() & live
+
+    def reads(self, live: frozenset[Column]) -> list[set[Column]]:
+        """The columns needed from each input."""
+        added = self.sources()
+        needed = {source for column in self.evaluated(live) for source in added[column]}
+        return [needed.union(self.controls(), live - added.keys() - {self.position}) for _ in self.inputs]
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Unary(Operator):
+    input: Operator
+
+    @property
+    def inputs(self) -> tuple[Operator, ...]:
+        return (self.input,)
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Source(Operator):
+    """The host's rows for the input step `name`."""
+
+    name: str
+    columns: tuple[Column, ...]
+
+    def sources(self) -> Mapping[Column, Sequence[Column]]:
+        return dict.fromkeys(self.columns, ())
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Values(Operator):
+    """Constant rows, `repeat` times over."""
+
+    columns: tuple[Column, ...]
+    rows: tuple[tuple[Any, ...], ...]
+    repeat: int = 1
+
+    def sources(self) -> Mapping[Column, Sequence[Column]]:
+        return dict.fromkeys(self.columns, ())
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Compute(Unary):
+    """Adds a column. A row that fails stops the run, or, given `problem`, gets null and its message there."""
+
+    column: Column
+    expression: Expression
+    problem: Column | None = None
+
+    def sources(self) -> Mapping[Column, Sequence[Column]]:
+        return dict.fromkeys(filter(None, (self.column, self.problem)), columns_in(self.expression))
+
+    def evaluated(self, live: frozenset[Column]) -> set[Column]:
+        stops = self.problem is None and can_fail(self.expression)
+        return {self.column} if stops or not is_deterministic(self.expression) else super().evaluated(live)
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Filter(Unary):
+    """The rows where `condition` is true or, if `keep` is false, all the others."""
+
+    condition: Column
+    keep: bool = True
+
+    def controls(self) -> Sequence[Column]:
+        return (self.condition,)
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Explode(Unary):
+    """A row for each element of a list, or, if `over` is an Integer, that many rows. Null gives none."""
+
+    over: Column
+    index: Column  # from 0
+    element: Column | None = None
+
+    def sources(self) -> Mapping[Column, Sequence[Column]]:
+        return dict.fromkeys(filter(None, (self.index, self.element)), (self.over,))
+
+    def controls(self) -> Sequence[Column]:
+        return (self.over,)
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Union(Operator):
+    """The rows of each branch in turn. `columns` gives, for each column that goes on, its source in each branch.
+
+    Where all branches come row by row from one operator, `fork`, rows keep the order that they had there instead,
+    and the branch only breaks ties. A column that all branches share is its own source.
+    """
+
+    branches: tuple[Operator, ...]
+    columns: Mapping[Column, tuple[Column, ...]]
+    fork: Operator | None = None
+
+    @property
+    def inputs(self) -> tuple[Operator, ...]:
+        return self.branches
+
+    def sources(self) -> Mapping[Column, Sequence[Column]]:
+        return {column: origins for column, origins in self.columns.items() if column not in origins}
+
+    def controls(self) -> Sequence[Column]:
+        return (self.fork.position,) if self.fork else ()
+
+    def source_of(self, column: Column, branch: int) -> Column:
+        return self.columns[column][branch] if column in self.columns else column
+
+    def reads(self, live: frozenset[Column]) -> list[set[Column]]:
+        carried = (live - {self.position}).union(self.controls())
+        return [{self.source_of(column, branch) for column in carried} for branch in range(len(self.branches))]
+
+
+@dataclass(frozen=True)
+class SortKey:
+    column: Column
+    descending: bool = False  # the exact reverse, so nulls come last
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Sort(Unary):
+    """A stable sort."""
+
+    keys: tuple[SortKey, ...]
+
+    def controls(self) -> Sequence[Column]:
+        return [key.column for key in self.keys]
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Grouped(Unary):
+    """Rows with equal keys form a group; if `adjacent`, only while they follow each other.
+
+    Each measure calls a function of `functions.aggregates` or `functions.windows` on columns. Its exact form takes
+    one list per argument, with the group's values in order, and `rows`, the size of the group.
+    """
+
+    keys: tuple[Column, ...]
+    adjacent: bool
+    measures: Mapping[Column, Call]
+
+    def sources(self) -> Mapping[Column, Sequence[Column]]:
+        return {column: columns_in(call) for column, call in self.measures.items()}
+
+    def controls(self) -> Sequence[Column]:
+        return self.keys
+
+    def evaluated(self, live: frozenset[Column]) -> set[Column]:
+        return {column for column, call in self.measures.items() if column in live or call.function.can_fail}
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Aggregate(Grouped):
+    """The first row of each group, in the order of those rows, with the group's measures."""
+
+    row_if_empty: bool = False  # no rows at all give one group without rows, whose other columns are null
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Window(Grouped):
+    """Every row, in order, with measures that have a value for each row of a group."""
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Join(Operator):
+    """Each left row, in order, with the right rows of equal keys, in order. No keys match every row.
+
+    The left columns stay; `right_columns` gives new ones their source, since both sides may have the same ancestor.
+    """
+
+    left: Operator
+    right: Operator
+    left_keys: tuple[Column, ...]
+    right_keys: tuple[Column, ...]
+    right_columns: Mapping[Column, Column]
+    keep_left: bool = False  # also rows without a match, with nulls for the other side
+
+    @property
+    def inputs(self) -> tuple[Operator, ...]:
+        return (self.left, self.right)
+
+    def sources(self) -> Mapping[Column, Sequence[Column]]:
+        return {column: (source,) for column, source in self.right_columns.items()}
+
+    def controls(self) -> Sequence[Column]:
+        return (*self.left_keys, *self.right_keys)
+
+    def reads(self, live: frozenset[Column]) -> list[set[Column]]:
+        left = live - self.right_columns.keys() - {self.position}
+        right = [source for column, source in self.right_columns.items() if column in live]
+        return [{*left, *self.left_keys}, {*right, *self.right_keys}]
+
+
+class Program(Protocol):
+    """A user's script. It can be pickled."""
+
+    @property
+    def row_by_row(self) -> bool:
+        """Whether it is known to keep nothing from one row for the next."""
+
+    @property
+    def needs(self) -> tuple[str, ...]:
+        """The compiled packages that it imports."""
+
+    def start(self) -> tuple[Callable[[Sequence[pa.Array], int], Sequence[pa.Array]], Callable[[], None]]:
+        """Two functions for one run: from a batch's arguments and row count to its results, and one for the end."""
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Script(Unary):
+    """Every row, in order, with the results of a program. `results` names the arguments that each depends on."""
+
+    program: Program
+    arguments: tuple[Column, ...]
+    results: Mapping[Column, tuple[Column, ...]]
+
+    def sources(self) -> Mapping[Column, Sequence[Column]]:
+        return self.results
+
+    def controls(self) -> Sequence[Column]:
+        return self.arguments

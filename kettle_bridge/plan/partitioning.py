@@ -1,0 +1,21 @@
+"""How a transformation's rows may be shared out between processes without changing the result."""
+
+from dataclasses import dataclass
+from enum import Enum
+
+
+class Scope(Enum):
+    ROW = "row by row"
+    KEYED = "keyed"
+    WHOLE = "whole stream"
+
+
+@dataclass(frozen=True)
+class Partitioning:
+    scope: Scope
+    # KEYED: rows that agree on these input columns must meet in one process, in their order. Other rows may share it.
+    keys: tuple[str, ...] = ()
+    # Whether each row in gives exactly one row out, in its place. None: only a run can tell.
+    one_to_one: bool | None = None
+    reasons: tuple[str, ...] = ()  # why it is not row by row, or not one to one
+    unknown_steps: tuple[str, ...] = ()  # the user may declare these row by row or keyed

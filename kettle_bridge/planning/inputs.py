@@ -1,0 +1,43 @@
+"""The rows that stand in for an input step."""
+
+from kettle_bridge.documents.transformation import TransformationDocument
+from kettle_bridge.errors import Origin, UnsupportedError
+from kettle_bridge.plan.stream import Field, Stream
+from kettle_bridge.planning.binding import bind
+from kettle_bridge.settings import Settings
+from kettle_bridge.steps.context import Step
+from kettle_bridge.steps.registry import find_step_type
+from kettle_bridge.values.fields import RowMeta
+
+
+def declared_fields(document: TransformationDocument, name: str, settings: Settings) -> RowMeta:
+    """The fields that a step says it gives. Where there are none, the host's schema is used."""
+    definition, origin = document.steps[name], Origin(document.file, name)
+    kind = find_step_type(definition.type)
+    if kind and kind.declared_fields:
+        return kind.declared_fields(Step(origin, document, definition, settings, {}))
+    if not document.previous(name) and definition.options.has("fields/field"):
+        raise origin.unsupported(
+            f"the Arrow engine cannot read the fields that a {definition.type} step declares", definition.type
+        )
+    return RowMeta()
+
+
+def input_stream(
+    document: TransformationDocument, name: str, settings: Settings, host: RowMeta, by_position: bool
+) -> Stream:
+    origin = Origin(document.file, name)
+    rows = Stream.from_host(origin, name, host)
+    fields = []
+    for binding in bind(origin, declared_fields(document, name, settings), host, by_position):
+        arrived, holder = rows.fields[binding.column], binding.holder
+        column = arrived.column
+        if arrived.type != holder.type:
+            from kettle_bridge.plan.conversion import to_declared
+
+            try:
+                rows, column = rows.compute(to_declared(arrived, holder), holder.name)
+            except UnsupportedError as error:
+                raise origin.claim(error) from None
+        fields.append(Field(holder, column))
+    return rows.select(fields)
