@@ -1,0 +1,1 @@
+"""The `kettle-bridge` command."""

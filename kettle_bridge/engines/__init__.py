@@ -1,0 +1,1 @@
+"""What runs a transformation: Arrow or PDI."""
