@@ -1,0 +1,3 @@
+from kettle_bridge.cli.main import main
+
+raise SystemExit(main())

@@ -1,0 +1,32 @@
+"""The `kettle-bridge` command. Each subcommand is a module with `add_arguments` and `run`."""
+
+import argparse
+import logging
+import sys
+from collections.abc import Sequence
+from importlib import import_module
+
+from kettle_bridge.cli.options import run_command
+
+COMMANDS = {
+    "run": "run a transformation on a file, or a job on PDI",
+    "check": "show a file's steps, fields and problems, or a migration report for a folder",
+    "verify": "run both engines on a file and show where they differ",
+    "lineage": "trace fields through transformations and jobs",
+    "doctor": "report the PDI, Java, plugins and hosts that are found",
+}
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    argv = sys.argv[1:] if argv is None else argv
+    parser = argparse.ArgumentParser(prog="kettle-bridge", description="Run Kettle transformations on your own rows.")
+    commands = parser.add_subparsers(dest="command", required=True)
+    for name, summary in COMMANDS.items():
+        command = commands.add_parser(name, help=summary, description=summary.capitalize() + ".")
+        if name in argv[:1]:
+            module = import_module(f"{__package__}.{name}")
+            module.add_arguments(command)
+    arguments = parser.parse_args(argv)
+    logging.basicConfig(format="%(message)s")
+    logging.getLogger("kettle_bridge").setLevel(logging.INFO)
+    return run_command(lambda: module.run(arguments))

@@ -1,0 +1,99 @@
+"""What all commands share: the options that load a transformation, and how a command ends."""
+
+import argparse
+import os
+import sys
+from collections.abc import Callable
+from typing import TYPE_CHECKING, Any
+
+from kettle_bridge.errors import KettleBridgeError
+
+if TYPE_CHECKING:
+    from kettle_bridge.transformation import Transformation
+
+
+def add_setting_options(parser: argparse.ArgumentParser) -> None:
+    """The options of anything that reads a `.ktr` or `.kjb`."""
+    add = parser.add_argument
+    add("-p", "--parameter", action="append", type=name_and_value, default=[], metavar="NAME=VALUE")
+    add("--variable", action="append", type=name_and_value, default=[], metavar="NAME=VALUE")
+    add("--locale", default="en_US", help="Java's locale, such as de_DE (default: en_US)")
+    add("--timezone", help="such as Europe/Berlin (default: this machine's)")
+
+
+def add_pdi_options(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument
+    add("--kettle-home", metavar="FOLDER", help="PDI's data-integration folder (default: $KETTLE_HOME)")
+    add("--java", metavar="PATH", help="the Java that runs PDI")
+    add("--java-option", action="append", default=[], metavar="OPTION", help="as in --java-option=-Xmx4g")
+
+
+def add_load_options(parser: argparse.ArgumentParser, engine: bool = True) -> None:
+    add = parser.add_argument
+    add("--input-step", metavar="STEP", default="INPUT", help="the step that the rows replace (default: INPUT)")
+    add("--output-step", metavar="STEP", default="OUTPUT", help="the step to read rows from (default: OUTPUT)")
+    if engine:
+        add("--engine", choices=("auto", "arrow", "pdi"), default="auto")
+    add_setting_options(parser)
+    add("--bignumber", type=_bignumber, default=(38, 18), metavar="P,S|text", help="type of computed BigNumbers")
+    add(
+        "--partitioning",
+        action="append",
+        type=name_and_value,
+        default=[],
+        metavar="STEP=row|KEY,...",
+        help="declare that a script or plugin goes row by row, or is keyed by these fields",
+    )
+    add_pdi_options(parser)
+
+
+def load_from(arguments: argparse.Namespace, **overrides: Any) -> "Transformation":
+    """Load `arguments.transformation` with the options of `add_load_options`."""
+    from kettle_bridge.transformation import Transformation
+
+    options = {
+        "input_step": arguments.input_step,
+        "output_step": arguments.output_step,
+        "engine": getattr(arguments, "engine", "auto"),
+        "parameters": dict(arguments.parameter),
+        "variables": dict(arguments.variable),
+        "locale": arguments.locale,
+        "timezone": arguments.timezone,
+        "bignumber": arguments.bignumber,
+        "partitioning": {step: keys if keys == "row" else keys.split(",") for step, keys in arguments.partitioning},
+        "kettle_home": arguments.kettle_home,
+        "java": arguments.java,
+        "java_options": arguments.java_option,
+    }
+    return Transformation.load(arguments.transformation, **(options | overrides))
+
+
+def run_command(command: Callable[[], int | None]) -> int:
+    """The command's exit status. A user's mistake is a message on standard error, not a traceback."""
+    try:
+        status = command() or 0
+        sys.stdout.flush()
+    except BrokenPipeError:
+        # Python flushes again at exit, and would complain.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return 141
+    except (KettleBridgeError, OSError) as error:
+        print(f"error: {error}", file=sys.stderr)
+        return 1
+    except KeyboardInterrupt:
+        return 130
+    return status
+
+
+def name_and_value(text: str) -> tuple[str, str]:
+    name, equals, value = text.partition("=")
+    if not name or not equals:
+        raise argparse.ArgumentTypeError("write it as NAME=VALUE")
+    return name, value
+
+
+def _bignumber(text: str) -> tuple[int, ...] | str:
+    try:
+        return text if text == "text" else tuple(map(int, text.split(",")))
+    except ValueError:
+        raise argparse.ArgumentTypeError("write PRECISION,SCALE, such as 38,18, or text") from None
