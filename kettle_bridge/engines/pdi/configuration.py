@@ -1,0 +1,68 @@
+"""What a transformation or job needs of PDI, fixed at loading and carried to every worker."""
+
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+
+from kettle_bridge.documents.job import JobDocument
+from kettle_bridge.documents.transformation import TransformationDocument
+from kettle_bridge.documents.variables import internal_variables
+from kettle_bridge.engines.pdi import batches
+from kettle_bridge.engines.pdi.install import Install, PdiNotFoundError, find_install
+from kettle_bridge.engines.pdi.jvm import py4j_jar
+from kettle_bridge.engines.pdi.runtime import Launch, Runtime, borrow
+from kettle_bridge.settings import Settings
+
+# Every JVM has these of its own. They reach steps as variables.
+_JAVA_PROPERTIES = ("java.io.tmpdir", "user.home", "user.dir", "file.separator", "path.separator", "line.separator")
+
+
+@dataclass(frozen=True)
+class Configuration:
+    settings: Settings
+    install: Install
+    java: str | None = None
+    java_options: tuple[str, ...] = ()
+    # A Spark worker has py4j's Python half, but often not its jar.
+    spare_py4j_jar: bytes | None = field(default=None, repr=False)
+
+    def __getstate__(self) -> dict[str, object]:
+        jar = None if self.spare_py4j_jar else py4j_jar()
+        return {**vars(self), "spare_py4j_jar": jar.read_bytes() if jar else self.spare_py4j_jar}
+
+    @contextmanager
+    def runtime(self) -> Iterator[Runtime]:
+        environment = self.settings.environment
+        properties = [item for item in self.settings.properties.items() if item[0] not in _JAVA_PROPERTIES]
+        launch = Launch(
+            self._install_here(),
+            environment.locale,
+            environment.timezone,
+            tuple(properties),
+            self.java,
+            self.java_options,
+        )
+        with borrow(launch, self.spare_py4j_jar) as runtime:
+            runtime.jvm.secrets |= set(self.settings.secrets)
+            yield runtime
+
+    def variables(self, document: TransformationDocument | JobDocument) -> list[tuple[str, str]]:
+        """The variables and parameters to set. PDI sets those for the file's own name and folder, wherever it lies."""
+        kind = "Job" if isinstance(document, JobDocument) else "Transformation"
+        own = internal_variables(document.path, document.name, kind)
+        return [item for item in self.settings.variables.items() if item not in own.items()]
+
+    def _install_here(self) -> Install:
+        """The PDI found at loading or, on a worker that has it elsewhere, the one at its own KETTLE_HOME."""
+        try:
+            return find_install(self.install.folder)
+        except PdiNotFoundError:
+            if not os.environ.get("KETTLE_HOME"):
+                raise
+            return find_install()
+
+
+def encode_variables(variables: list[tuple[str, str]]) -> bytes:
+    """Sort Rows spills into java.io.tmpdir, so a worker that lacks the loading machine's keeps its own."""
+    return batches.encode_text([item for item in variables if item[0] != "java.io.tmpdir" or os.path.isdir(item[1])])

@@ -1,0 +1,14 @@
+"""Turns PDI's log and Java's stack traces into the few lines that say what went wrong."""
+
+import re
+
+_MOST_LINES = 8
+_MOST_CHARACTERS = 500
+_FRAME = re.compile(r"\s*(at \S+ ?\(.*\)|\.\.\. \d+ more)\s*")
+_NOISE = re.compile(r"^(Caused by: |ERROR \(version [^)]*\) : )*(org\.pentaho\.[\w.]*Exception: ?)*")
+
+
+def condense(text: str) -> str:
+    lines = (_NOISE.sub("", line.strip()) for line in text.splitlines() if not _FRAME.fullmatch(line))
+    distinct = list(dict.fromkeys(line[:_MOST_CHARACTERS] for line in lines if line))
+    return "\n".join(distinct[-_MOST_LINES:])

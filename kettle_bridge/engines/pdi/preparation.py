@@ -1,0 +1,170 @@
+"""Cuts a transformation down to what runs, and asks PDI for the fields at its ends. No step is started."""
+
+import re
+from collections.abc import Iterable, Mapping
+from dataclasses import replace
+from typing import Any
+
+from kettle_bridge.documents.cutting import cut
+from kettle_bridge.documents.element import Element
+from kettle_bridge.engines.pdi.companions import Document, find_companions
+from kettle_bridge.engines.pdi.configuration import Configuration
+from kettle_bridge.engines.pdi.install import find_install
+from kettle_bridge.engines.pdi.jvm import JavaError
+from kettle_bridge.engines.pdi.messages import condense
+from kettle_bridge.engines.pdi.metadata import decode_fields
+from kettle_bridge.engines.pdi.plugins import missing_plugins
+from kettle_bridge.engines.pdi.run import Inlet, Loadable, Outlet, PdiRun
+from kettle_bridge.engines.pdi.runtime import Runtime
+from kettle_bridge.errors import KettleBridgeError, Origin, raise_together
+from kettle_bridge.planning.binding import bind
+from kettle_bridge.planning.inputs import declared_fields
+from kettle_bridge.planning.selection import select_steps
+from kettle_bridge.request import Request
+from kettle_bridge.steps.registry import find_step_type
+from kettle_bridge.values.fields import FieldHolder, RowMeta
+from kettle_bridge.values.types import Foreign
+
+# To name their fields, these would open a file or a server, as a step with a database connection would.
+_LOOK_OUTSIDE = ("CubeInput", "Mapping", "SimpleMapping", "MetaInject", "SingleThreader", "OlapInput", "SASInput")
+_SINK_ID = re.compile(r"(Output|Writer|BulkLoader)(Plugin|Enhanced)?$", re.IGNORECASE)
+_NEVER_CHANGE_A_VALUE = ("Dummy", "FilterRows", "SwitchCase", "SortRows", "Unique", "UniqueRowsByHashSet")
+
+
+def prepare_run(request: Request, inputs: Mapping[str, RowMeta], by_position: bool) -> PdiRun:
+    configuration = Configuration(
+        request.settings, find_install(request.kettle_home), request.java, request.java_options
+    )
+    with configuration.runtime() as runtime:
+        return _Preparation(request, configuration, runtime).finish(inputs, by_position)
+
+
+class _Preparation:
+    def __init__(self, request: Request, configuration: Configuration, runtime: Runtime) -> None:
+        self.request, self.configuration, self.runtime = request, configuration, runtime
+        self.document = document = request.document
+        selection = select_steps(document, request.input_steps, request.output_steps)
+        self.running = tuple(dict.fromkeys((*request.input_steps, *selection.running)))
+        self.sinks = [name for name in request.output_steps if name not in request.input_steps and self._writes(name)]
+        self.blank = {
+            *self.sinks,
+            *(name for name in request.input_steps if not self._pdi_knows_fields(name)),
+            *(name for name in self.running if document.steps[name].type == "MappingOutput"),
+        }
+        self.working = [
+            document.steps[name] for name in self.running if name not in {*self.blank, *request.input_steps}
+        ]
+        options = [step.options for step in self.working]
+        companions, self.inner = find_companions(document, options, request.settings.variables)
+        raise_together([*selection.problems, *missing_plugins(runtime, document, self.working, self.inner)])
+        xml = cut(document, self.running, self.blank, request.input_steps)
+        self.loadable = Loadable(xml, configuration.variables(document), companions)
+
+    def finish(self, inputs: Mapping[str, RowMeta], by_position: bool) -> PdiRun:
+        foreign = [holder.type for meta in inputs.values() for holder in meta if isinstance(holder.type, Foreign)]
+        try:
+            with self.loadable.loaded(self.runtime) as run:
+                inlets = {name: self._inlet(run, name, inputs[name], by_position) for name in self.request.input_steps}
+                written = {name: self._written(run, name, foreign) for name in self.request.output_steps}
+        except JavaError as error:
+            raise self._unloadable(error) from None
+        outlets = {name: self._outlet(name, RowMeta(holder for holder, _ in written[name])) for name in written}
+        untouched = self._untouched(inlets)
+        passed_through = {
+            (name, at): untouched[key]
+            for name, outlet in outlets.items()
+            for at, (holder, maker) in enumerate(written[name][column] for column in outlet.columns)
+            if (key := (maker, holder.name, holder.type)) in untouched
+        }
+        return PdiRun(
+            self.document.file, self.configuration, self.loadable, self.running, inlets, outlets, passed_through
+        )
+
+    def _pdi_knows_fields(self, name: str) -> bool:
+        """Whether PDI can say what an input step declares, from the file alone."""
+        step = self.document.steps[name]
+        kind = find_step_type(step.type)
+        is_source = not self.document.previous(name) or bool(kind and kind.declared_fields)
+        looks_outside = step.type in _LOOK_OUTSIDE or step.options.has("connection")
+        # PDI rejects or mistypes a field that lacks a type; for us it is text.
+        all_typed = all(field.text("type") not in (None, "None", "-") for field in step.options.all("fields/field"))
+        knows = bool(self.runtime.plugin("step", step.type)) and (all_typed or not (kind and kind.declared_fields))
+        return is_source and knows and not looks_outside
+
+    def _writes(self, name: str) -> bool:
+        step = self.document.steps[name]
+        kind, plugin = find_step_type(step.type), self.runtime.plugin("step", step.type)
+        if step.type == "JsonOutput" and step.options.text("operation_type") == "outputvalue":
+            return False
+        return kind.is_sink if kind else bool((plugin and plugin.writes) or _SINK_ID.search(step.type))
+
+    def _inlet(self, run: Any, name: str, host: RowMeta, by_position: bool) -> Inlet:
+        origin, settings = Origin(self.document.file, name), self.request.settings
+        if name in self.blank:
+            declared = declared_fields(self.document, name, settings)
+        else:
+            table = self._ask(run.declaredBy, name)
+            declared = RowMeta(holder for holder, _ in decode_fields(table, origin, settings.environment))
+        # A column that no field declares gets the formats that PDI gives a new field.
+        plain = RowMeta(FieldHolder(holder.name, holder.type) for holder in host)
+        bindings = bind(origin, declared, plain, by_position)
+        inlet = Inlet(
+            RowMeta(binding.holder for binding in bindings),
+            tuple(binding.column for binding in bindings),
+            RowMeta(plain[binding.column].changed(name=binding.holder.name) for binding in bindings),
+        )
+        inlet.attach(run, name)
+        return inlet
+
+    def _written(self, run: Any, name: str, foreign: list[Foreign]) -> list[tuple[FieldHolder, str | None]]:
+        try:
+            with self.runtime.jvm.calling():
+                table = run.fieldsOf(name)
+        except JavaError:
+            for step in self.running:  # The first that cannot name its fields is to blame.
+                self._ask(run.fieldsOf, step)
+            raise
+        return decode_fields(table, Origin(self.document.file, name), self.request.settings.environment, foreign)
+
+    def _outlet(self, name: str, written: RowMeta) -> Outlet:
+        return Outlet(written, written, tuple(range(len(written))))
+
+    def _untouched(self, inlets: Mapping[str, Inlet]) -> dict[tuple[object, ...], tuple[str, int]]:
+        """The host's columns that no step which could change them mentions, by input step, field name and type."""
+        elements = [
+            step.options.child("fields/meta") if step.type == "SelectValues" else step.options
+            for step in self.working
+            if step.type not in _NEVER_CHANGE_A_VALUE
+        ]
+        words = _all_text(elements, self.inner)
+        return {
+            (name, holder.name, holder.type): (name, column)
+            for name, inlet in inlets.items()
+            for holder, column, arriving in zip(inlet.fields, inlet.columns, inlet.arriving, strict=True)
+            if holder.type == arriving.type and not re.search(rf"(?<!\w){re.escape(holder.name.lower())}(?!\w)", words)
+        }
+
+    def _ask(self, method: Any, step: str) -> str:
+        try:
+            with self.runtime.jvm.calling():
+                return str(method(step))
+        except JavaError as error:
+            raise Origin(self.document.file, step).error(condense(str(error))) from None
+
+    def _unloadable(self, error: JavaError) -> KettleBridgeError:
+        """PDI does not say which step it could not read, so each is tried alone."""
+        for name in (None, *self.running):
+            alone = replace(self.loadable, xml=cut(self.document, [name] if name else [], self.blank))
+            try:
+                with alone.loaded(self.runtime):
+                    pass
+            except JavaError as own:
+                if name is None:
+                    break
+                return Origin(self.document.file, name).error(f"PDI cannot load it: {condense(str(own))}")
+        return KettleBridgeError(f"{self.document.file}: PDI cannot load it: {condense(str(error))}")
+
+
+def _all_text(elements: Iterable[Element], documents: Iterable[Document]) -> str:
+    roots = [*elements, *(document.root for document in documents)]
+    return "\n".join(part.value for root in roots for part in root.walk() if part.value).lower()

@@ -1,0 +1,144 @@
+"""A transformation that is ready for rows on PDI, and the loop that moves them."""
+
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from typing import Any
+
+import pyarrow as pa
+
+from kettle_bridge.engines.arrow.executor import record_batch
+from kettle_bridge.engines.base import StepCounts
+from kettle_bridge.engines.pdi import batches
+from kettle_bridge.engines.pdi.companions import Companions
+from kettle_bridge.engines.pdi.configuration import Configuration, encode_variables
+from kettle_bridge.engines.pdi.jvm import JavaError
+from kettle_bridge.engines.pdi.messages import condense
+from kettle_bridge.engines.pdi.metadata import encode_fields, pack_foreign, type_name, unpack_foreign
+from kettle_bridge.engines.pdi.runtime import Runtime
+from kettle_bridge.errors import KettleBridgeError, Origin
+from kettle_bridge.values.fields import RowMeta
+from kettle_bridge.values.types import Foreign
+
+
+@dataclass(frozen=True)
+class Inlet:
+    """An input step: its fields, and for each the place and type of the host's column."""
+
+    fields: RowMeta
+    columns: tuple[int, ...]
+    arriving: RowMeta
+
+    def attach(self, run: Any, step: str) -> None:
+        run.addInput(step, encode_fields(self.fields), encode_fields(self.arriving))
+
+    def encode(self, stream: Iterable[pa.RecordBatch]) -> Iterator[bytes]:
+        names = [type_name(holder) for holder in self.arriving]
+        for batch in stream:
+            for piece in batches.split(batch):
+                columns = [
+                    pack_foreign(piece.column(at)) if isinstance(holder.type, Foreign) else piece.column(at)
+                    for at, holder in zip(self.columns, self.arriving, strict=True)
+                ]
+                yield batches.encode(columns, names, piece.num_rows)
+
+
+@dataclass(frozen=True)
+class Outlet:
+    """An output step: the fields that PDI writes, and the `fields` that the host gets from these `columns` of them."""
+
+    written: RowMeta
+    fields: RowMeta
+    columns: tuple[int, ...]
+
+    def decode(self, text: str) -> pa.RecordBatch:
+        written, rows = batches.decode(text)
+        columns = [
+            unpack_foreign(written[at], holder.type) if isinstance(holder.type, Foreign) else written[at]
+            for at, holder in zip(self.columns, self.fields, strict=True)
+        ]
+        return record_batch(columns, self.fields.names, rows)
+
+
+@dataclass(frozen=True)
+class Loadable:
+    """A cut-down transformation with all that PDI needs to load it."""
+
+    xml: bytes = field(repr=False)
+    variables: list[tuple[str, str]] = field(repr=False)
+    companions: Companions = field(repr=False)
+
+    @contextmanager
+    def loaded(self, runtime: Runtime) -> Iterator[Any]:
+        """A `kettlebridge.Run`, which is ended with the block."""
+        with self.companions.in_place(self.xml) as (path, xml), runtime.jvm.calling():
+            run = runtime.bridge.transformation(xml, str(path), encode_variables(self.variables))
+            try:
+                yield run
+            finally:
+                runtime.finish(run)
+
+
+@dataclass(frozen=True)
+class PdiRun:
+    file: str
+    configuration: Configuration
+    loadable: Loadable
+    running: tuple[str, ...]
+    inlets: Mapping[str, Inlet]
+    outlets: Mapping[str, Outlet]
+    # The input step and column of each output column that no step touches, by output step and place.
+    passed_through: Mapping[tuple[str, int], tuple[str, int]]
+
+    @property
+    def outputs(self) -> Mapping[str, RowMeta]:
+        return {name: outlet.fields for name, outlet in self.outlets.items()}
+
+    def execute(
+        self, inputs: Mapping[str, Iterable[pa.RecordBatch]], counts: dict[str, StepCounts] | None = None
+    ) -> Iterator[tuple[str, pa.RecordBatch]]:
+        try:
+            with self.configuration.runtime() as runtime, self.loadable.loaded(runtime) as run:
+                for name, inlet in self.inlets.items():
+                    inlet.attach(run, name)
+                for name, outlet in self.outlets.items():
+                    run.addOutput(name, encode_fields(outlet.written))
+                run.start()
+                yield from self._exchange(run, inputs)
+                if counts is not None:
+                    counts.update(self._counts(run))
+        except JavaError as error:
+            raise KettleBridgeError(f"{self.file}: PDI failed: {condense(str(error))}") from None
+
+    def _exchange(
+        self, run: Any, inputs: Mapping[str, Iterable[pa.RecordBatch]]
+    ) -> Iterator[tuple[str, pa.RecordBatch]]:
+        """PDI's steps work on while this thread serves whichever end is ready, so neither end can block the other."""
+        feeds = [inlet.encode(inputs[name]) for name, inlet in self.inlets.items()]
+        outlets = list(self.outlets.items())
+        poll, put = run.poll, run.put
+        while True:
+            match poll().split(" ", 2):
+                case ["rows", index, text]:
+                    name, outlet = outlets[int(index)]
+                    yield name, outlet.decode(text)
+                case ["wants", index]:
+                    put(int(index), next(feeds[int(index)], None))
+                case ["failed"]:
+                    raise self._failure(run)
+                case ["done"]:
+                    return
+
+    def _failure(self, run: Any) -> KettleBridgeError:
+        ((step, words),) = batches.decode_rows(run.failure())
+        message = condense(words or "") or "it stopped the transformation before all rows were through."
+        return Origin(self.file, step).error(message) if step else KettleBridgeError(f"{self.file}: {message}")
+
+    def _counts(self, run: Any) -> dict[str, StepCounts]:
+        totals = {name: StepCounts() for name in self.running}
+        for name, read, written, rejected in batches.decode_rows(run.counts()):
+            if name in totals:
+                totals[name].read += read
+                totals[name].written += written
+                totals[name].rejected += rejected
+        return totals
