@@ -7,6 +7,7 @@ from typing import Any
 
 from kettle_bridge.documents.cutting import cut
 from kettle_bridge.documents.element import Element
+from kettle_bridge.documents.variables import substitute
 from kettle_bridge.engines.pdi.companions import Document, find_companions
 from kettle_bridge.engines.pdi.configuration import Configuration
 from kettle_bridge.engines.pdi.install import find_install
@@ -16,7 +17,7 @@ from kettle_bridge.engines.pdi.metadata import decode_fields
 from kettle_bridge.engines.pdi.plugins import missing_plugins
 from kettle_bridge.engines.pdi.run import Inlet, Loadable, Outlet, PdiRun
 from kettle_bridge.engines.pdi.runtime import Runtime
-from kettle_bridge.errors import KettleBridgeError, Origin, raise_together
+from kettle_bridge.errors import KettleBridgeError, Origin, UnsupportedError, raise_together
 from kettle_bridge.planning.binding import bind
 from kettle_bridge.planning.inputs import declared_fields
 from kettle_bridge.planning.selection import select_steps
@@ -98,16 +99,28 @@ class _Preparation:
             return False
         return kind.is_sink if kind else bool((plugin and plugin.writes) or _SINK_ID.search(step.type))
 
-    def _inlet(self, run: Any, name: str, host: RowMeta, by_position: bool) -> Inlet:
-        origin, settings = Origin(self.document.file, name), self.request.settings
+    def _declared(self, run: Any, name: str) -> RowMeta:
+        step, origin, settings = self.document.steps[name], Origin(self.document.file, name), self.request.settings
         if name in self.blank:
-            declared = declared_fields(self.document, name, settings)
-        else:
-            table = self._ask(run.declaredBy, name)
-            declared = RowMeta(holder for holder, _ in decode_fields(table, origin, settings.environment))
+            try:
+                return declared_fields(self.document, name, settings)
+            except UnsupportedError:
+                raise origin.unsupported(
+                    f"your PDI cannot say offline which fields a {step.type} step declares. "
+                    "Install its plugin, or name the next step as the input.",
+                    step.type,
+                ) from None
+        fields = decode_fields(self._ask(run.declaredBy, name), origin, settings.environment)
+        # A source's own additions, such as the file's name or a row number, are not asked of the host.
+        listed = {part.value for part in step.options.child("fields").walk() if part.value}
+        listed |= {substitute(text, settings.variables) for text in listed}
+        has_list = step.options.has("fields/field")
+        return RowMeta(holder for holder, _ in fields if holder.name in listed or not has_list)
+
+    def _inlet(self, run: Any, name: str, host: RowMeta, by_position: bool) -> Inlet:
         # A column that no field declares gets the formats that PDI gives a new field.
         plain = RowMeta(FieldHolder(holder.name, holder.type) for holder in host)
-        bindings = bind(origin, declared, plain, by_position)
+        bindings = bind(Origin(self.document.file, name), self._declared(run, name), plain, by_position)
         inlet = Inlet(
             RowMeta(binding.holder for binding in bindings),
             tuple(binding.column for binding in bindings),

@@ -6,6 +6,8 @@ import org.pentaho.di.core.row.RowMetaInterface;
 import org.pentaho.di.core.row.ValueMetaInterface;
 import org.pentaho.di.core.row.value.ValueMetaBase;
 import org.pentaho.di.core.row.value.ValueMetaFactory;
+import org.pentaho.di.trans.TransMeta;
+import org.pentaho.di.trans.steps.groupby.GroupByMeta;
 
 /** PDI's row metadata to and from a batch with one row of text per field, as metadata.py reads and writes it. */
 public class Fields {
@@ -28,9 +30,9 @@ public class Fields {
     RowMetaInterface fields = new RowMeta();
     for (int i = 0; i < table.length; i++) {
       int type = ValueMetaFactory.getIdForValueMeta((String) table[i][1]);
-      ValueMetaInterface field;
-      if (i < declared.size() && declared.getValueMeta(i).getType() == type) {
-        field = (ValueMetaInterface) declared.getValueMeta(i).clone();
+      ValueMetaInterface field = declared.searchValueMeta((String) table[i][0]);
+      if (field != null && field.getType() == type) {
+        field = (ValueMetaInterface) field.clone();
         field.setName((String) table[i][0]);
         field.setStorageType(ValueMetaInterface.STORAGE_TYPE_NORMAL);
         field.setStorageMetadata(null);
@@ -41,6 +43,23 @@ public class Fields {
       fields.addValueMeta(field);
     }
     return fields;
+  }
+
+  /** Changes steps that misreport their fields so that they report what they write. They must not run afterwards. */
+  public static void correctReports(TransMeta meta) {
+    for (int s = 0; s < meta.nrSteps(); s++) {
+      Object step = meta.getStep(s).getStepMetaInterface();
+      if (step instanceof GroupByMeta && !((GroupByMeta) step).passAllRows()) {
+        // An average of text is reported as text, but written as a Number, as a sum is.
+        int[] kinds = ((GroupByMeta) step).getAggregateType();
+        for (int i = 0; i < kinds.length; i++) {
+          if (kinds[i] == GroupByMeta.TYPE_GROUP_AVERAGE || kinds[i] == GroupByMeta.TYPE_GROUP_CUMULATIVE_SUM
+              || kinds[i] == GroupByMeta.TYPE_GROUP_CUMULATIVE_AVERAGE) {
+            kinds[i] = GroupByMeta.TYPE_GROUP_SUM;
+          }
+        }
+      }
+    }
   }
 
   public static Batch textBatch(int columns) {

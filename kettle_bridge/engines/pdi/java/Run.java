@@ -32,7 +32,9 @@ public class Run {
     this.meta = meta;
   }
 
+  /** The fields that the step will write. A run that was asked this is not to be started. */
   public String fieldsOf(String step) throws KettleException {
+    Fields.correctReports(meta);
     return Fields.encode(meta.getStepFields(step));
   }
 

@@ -82,6 +82,9 @@ public class Sink extends RowAdapter {
     }
     for (int i = 0; i < types.length; i++) {
       Object value = layoutFields[i].convertToNormalStorageType(places[i] < row.length ? row[places[i]] : null);
+      if (value != null && layoutFields[i].getType() != types[i]) {
+        throw misfit(rowLayout);
+      }
       if (value != null && !classes[i].isInstance(value)) {
         throw new KettleValueException("Field '" + layoutFields[i].getName() + "' is declared as "
             + layoutFields[i].getTypeDesc() + " but holds the " + value.getClass().getName() + " '" + value + "'.");
@@ -102,24 +105,26 @@ public class Sink extends RowAdapter {
 
   /** Finds each promised field in the rows' own layout: by name when it has the same names, otherwise by place. */
   private void adopt(RowMetaInterface rowLayout) throws KettleValueException {
-    boolean fits = rowLayout.size() == types.length;
+    if (rowLayout.size() != types.length) {
+      throw misfit(rowLayout);
+    }
     boolean sameNames = true;
     for (int i = 0; i < types.length; i++) {
       sameNames &= rowLayout.indexOfValue(fields.getValueMeta(i).getName()) >= 0;
     }
     places = new int[types.length];
     layoutFields = new ValueMetaInterface[types.length];
-    for (int i = 0; fits && i < types.length; i++) {
+    for (int i = 0; i < types.length; i++) {
       String name = fields.getValueMeta(i).getName();
       boolean moved = sameNames && !name.equals(rowLayout.getValueMeta(i).getName());
       places[i] = moved ? rowLayout.indexOfValue(name) : i;
       layoutFields[i] = rowLayout.getValueMeta(places[i]);
-      fits = layoutFields[i].getType() == types[i];
-    }
-    if (!fits) {
-      throw new KettleValueException("The step declares the fields " + fields + " but wrote a row of " + rowLayout
-          + ". Add a Select Values step that fixes the fields and their types.");
     }
     layout = rowLayout;
+  }
+
+  private KettleValueException misfit(RowMetaInterface rowLayout) {
+    return new KettleValueException("The step declares the fields " + fields + " but wrote a row of " + rowLayout
+        + ". Add a Select Values step that fixes the fields and their types.");
   }
 }
