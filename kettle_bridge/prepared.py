@@ -6,10 +6,10 @@ from dataclasses import dataclass, field
 
 import pyarrow as pa
 
-from kettle_bridge.documents.secrets import redact
+from kettle_bridge.documents.secrets import without_secrets
 from kettle_bridge.engines.arrow.executor import record_batch
 from kettle_bridge.engines.base import EngineRun, StepCounts
-from kettle_bridge.errors import KettleBridgeError, Origin, RowError
+from kettle_bridge.errors import Origin, RowError
 from kettle_bridge.host_columns import from_host, kettle_type, to_host
 from kettle_bridge.plan.partitioning import Partitioning
 from kettle_bridge.plan.plan import Plan
@@ -81,15 +81,6 @@ class Prepared:
             yield
         except RowError as error:
             raise Origin(self.file, step).error(f"field '{label}': {error}") from None
-
-
-@contextmanager
-def without_secrets(secrets: tuple[str, ...]) -> Iterator[None]:
-    try:
-        yield
-    except KettleBridgeError as error:
-        error.args = (redact(str(error), secrets),)
-        raise
 
 
 def _listed(schema: pa.Schema) -> str:

@@ -1,10 +1,12 @@
 """Keeps passwords out of anything that people read."""
 
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import contextmanager
 
 from kettle_bridge.documents.element import Element
 from kettle_bridge.documents.variables import names_in
+from kettle_bridge.errors import KettleBridgeError
 
 _SECRET_NAME = re.compile(r"passw|passphrase|pwd|secret|token|credential|(api|access|private).?key|(^|[_.])pass$", re.I)
 # A shorter value would blank out ordinary words and numbers.
@@ -27,3 +29,12 @@ def redact(text: str, secrets: Iterable[str]) -> str:
     for secret in secrets:
         text = re.sub(rf"(?<![^\W_]){re.escape(secret)}(?![^\W_])", "***", text)
     return text
+
+
+@contextmanager
+def without_secrets(secrets: tuple[str, ...]) -> Iterator[None]:
+    try:
+        yield
+    except KettleBridgeError as error:
+        error.args = (redact(str(error), secrets),)
+        raise

@@ -60,6 +60,12 @@ class TransformationDocument:
     def next(self, name: str) -> list[str]:
         return self._neighbours[1].get(name, [])
 
+    def takes_part(self, name: str) -> bool:
+        """Whether Kettle starts the step: it has an enabled hop, or is on the canvas with no hop at all."""
+        if self.previous(name) or self.next(name):
+            return True
+        return self.steps[name].options.flag("GUI/draw") and not any(name in (h.source, h.target) for h in self.hops)
+
     def error_target(self, name: str) -> str | None:
         handling = self.steps[name].error_handling
         target = self.find(handling.text("target_step")) if handling else None

@@ -3,7 +3,7 @@
 from kettle_bridge.documents.transformation import TransformationDocument
 from kettle_bridge.errors import Origin, UnsupportedError
 from kettle_bridge.plan.stream import Field, Stream
-from kettle_bridge.planning.binding import bind
+from kettle_bridge.planning.binding import Binding, bind
 from kettle_bridge.settings import Settings
 from kettle_bridge.steps.context import Step
 from kettle_bridge.steps.registry import find_step_type
@@ -23,13 +23,35 @@ def declared_fields(document: TransformationDocument, name: str, settings: Setti
     return RowMeta()
 
 
+def bind_input(
+    document: TransformationDocument, name: str, settings: Settings, host: RowMeta, by_position: bool
+) -> list[Binding]:
+    """The fields that leave an input step, given the host's columns."""
+    declared = declared_fields(document, name, settings)
+    optional = optional_fields(document, name, settings)
+    if by_position:
+        present = optional[: max(0, len(host) - len(declared))] if declared else ()
+    else:
+        present = tuple(holder for holder in optional if host.position(holder.name) is not None)
+    return bind(Origin(document.file, name), RowMeta((*declared, *present)), host, by_position)
+
+
+def optional_fields(document: TransformationDocument, name: str, settings: Settings) -> RowMeta:
+    """Fields about the source itself, such as its line number, which the host may leave out."""
+    definition = document.steps[name]
+    kind = find_step_type(definition.type)
+    if kind is None or kind.optional_fields is None:
+        return RowMeta()
+    return kind.optional_fields(Step(Origin(document.file, name), document, definition, settings, {}))
+
+
 def input_stream(
     document: TransformationDocument, name: str, settings: Settings, host: RowMeta, by_position: bool
 ) -> Stream:
     origin = Origin(document.file, name)
     rows = Stream.from_host(origin, name, host)
     fields = []
-    for binding in bind(origin, declared_fields(document, name, settings), host, by_position):
+    for binding in bind_input(document, name, settings, host, by_position):
         arrived, holder = rows.fields[binding.column], binding.holder
         column = arrived.column
         if arrived.type != holder.type:

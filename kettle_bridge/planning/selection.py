@@ -43,6 +43,13 @@ def select_steps(document: TransformationDocument, inputs: Sequence[str], output
     )
 
 
+def select_all(document: TransformationDocument) -> Selection:
+    """Every step that Kettle itself would start."""
+    problems: list[KettleBridgeError] = []
+    graph = {name: document.previous(name) for name in document.steps if document.takes_part(name)}
+    return Selection(in_order(graph, document.file, problems), (), tuple(problems))
+
+
 def in_order(graph: dict[str, list[str]], file: str, problems: list[KettleBridgeError]) -> tuple[str, ...]:
     """Steps after their feeders. Each loop is added to `problems`, and broken."""
     while True:

@@ -1,22 +1,21 @@
-"""Plans one step: its definition, its error hop, and how its rows leave by its hops."""
+"""Plans one step: its definition and its error hop."""
 
-from collections.abc import Callable, Mapping
-from dataclasses import dataclass, replace
-from typing import Any
+from collections.abc import Callable, Collection, Mapping
+from dataclasses import dataclass
+from functools import partial
 
 from kettle_bridge.documents.transformation import TransformationDocument
 from kettle_bridge.errors import KettleBridgeError, Origin, RowError, UnknownFieldError, UnsupportedError
-from kettle_bridge.plan.expressions import Literal
-from kettle_bridge.plan.functions.logic import has_turn
-from kettle_bridge.plan.functions.windows import row_number
 from kettle_bridge.plan.operators import Operator
 from kettle_bridge.plan.stream import Stream
+from kettle_bridge.planning.copies import check_copies, check_placement, copies_of
 from kettle_bridge.planning.error_hops import route_errors
+from kettle_bridge.planning.nesting import Nesting
 from kettle_bridge.settings import Settings
 from kettle_bridge.steps.context import Routed, Step
 from kettle_bridge.steps.registry import find_step_type
-from kettle_bridge.values.fields import RowMeta, new_field
-from kettle_bridge.values.types import BOOLEAN, STRING
+from kettle_bridge.values.fields import FieldHolder, RowMeta, new_field
+from kettle_bridge.values.types import STRING
 
 _MOST_ASSUMED_FIELDS = 2_000
 
@@ -29,25 +28,32 @@ class PlannedStep:
     rejected: Stream | None = None
     effects: tuple[Operator, ...] = ()
 
+    @property
+    def ends(self) -> list[Operator]:
+        streams = [self.written, *(self.targets or {}).values(), *filter(None, [self.rejected])]
+        return [*(stream.operator for stream in streams), *self.effects]
+
 
 def plan_step(
     document: TransformationDocument,
     name: str,
     settings: Settings,
     incoming: Mapping[str, Stream],
-    origin: Origin | None = None,
-    plan_nested: Callable[..., Any] | None = None,
+    is_output: bool = False,
+    nesting: Nesting | None = None,
 ) -> PlannedStep:
-    definition = document.steps[name]
-    origin = origin or Origin(document.file, name)
+    from kettle_bridge.planning.planner import plan_nested  # the two call each other
+
+    definition, nesting = document.steps[name], nesting or Nesting()
+    origin = nesting.origin(document, name)
     kind = find_step_type(definition.type)
     if kind is None or kind.plan is None:
         advice = "; name it as the input step to replace its rows" if kind or not incoming else ""
-        raise origin.unsupported(
-            f"the Arrow engine cannot run steps of type {definition.type}{advice}", definition.type
-        )
+        message = f"the Arrow engine cannot run steps of type {definition.type}{advice}"
+        raise origin.unsupported(message, definition.type)
+    check_placement(origin, document, name)
     catches = kind.error_code is not None and document.error_target(name) is not None
-    step = Step(origin, document, definition, settings, incoming, catches, plan_nested)
+    step = Step(origin, document, definition, settings, incoming, catches, is_output, partial(plan_nested, nesting))
     try:
         result = kind.plan(step)
         written, targets = (result.written, result.targets) if isinstance(result, Routed) else (result, None)
@@ -60,7 +66,31 @@ def plan_step(
         raise origin.error(" ".join(str(error).split())) from None
     except RecursionError:
         raise origin.unsupported("its settings are nested too deeply") from None
-    return PlannedStep(incoming, written, targets, rejected, tuple(step.effects))
+    planned = PlannedStep(incoming, written, targets, rejected, tuple(step.effects))
+    if copies_of(document, name, settings) > 1:
+        check_copies(origin, list(incoming.values()), planned.ends)
+    return planned
+
+
+def plan_assuming(
+    plan: Callable[[Mapping[str, Stream]], PlannedStep],
+    incoming: Mapping[str, Stream],
+    incomplete: Collection[str],
+    settings: Settings,
+    assume: Callable[[Stream, FieldHolder], Stream],
+) -> PlannedStep:
+    """For analysis: hops in `incomplete` may carry undeclared fields, and any that is asked for is taken as a String."""
+    streams = dict(incoming)
+    for _ in range(_MOST_ASSUMED_FIELDS):
+        try:
+            return plan(streams)
+        except UnknownFieldError as error:
+            lacking = [hop for hop in incomplete if hop in streams and not streams[hop].has(error.field)]
+            if not lacking or not error.field:
+                raise
+            assumed = new_field(error.field, STRING, settings.environment)
+            streams = streams | {hop: assume(streams[hop], assumed) for hop in lacking}
+    raise KettleBridgeError(f"a step reads more than {_MOST_ASSUMED_FIELDS:,} fields that no step declares.")
 
 
 def plan_alone(
@@ -68,40 +98,12 @@ def plan_alone(
     name: str,
     settings: Settings,
     incoming: Mapping[str, RowMeta],
-    incomplete: frozenset[str] = frozenset(),
-    plan_nested: Callable[..., Any] | None = None,
+    incomplete: Collection[str] = (),
 ) -> PlannedStep:
-    """Plan a step for analysis, each hop being a `Source` named after the step that it comes from.
+    """Plan a step for analysis, each hop being a `Source` named after the step that it comes from."""
 
-    Hops in `incomplete` may carry fields that nobody declared: any that the step asks for is assumed, as a String.
-    """
-    metas = dict(incoming)
-    for _ in range(_MOST_ASSUMED_FIELDS):
-        streams = {hop: Stream.from_host(Origin(document.file, hop), hop, meta) for hop, meta in metas.items()}
-        try:
-            return plan_step(document, name, settings, streams, plan_nested=plan_nested)
-        except UnknownFieldError as error:
-            lacking = [hop for hop in incomplete if hop in metas and metas[hop].position(error.field) is None]
-            if not lacking or not error.field:
-                raise
-            assumed = new_field(error.field, STRING, settings.environment)
-            metas.update({hop: RowMeta((*metas[hop], assumed)) for hop in lacking})
-    raise KettleBridgeError(f"{document.file}: step '{name}' reads more than {_MOST_ASSUMED_FIELDS} undeclared fields.")
+    def widen(stream: Stream, assumed: FieldHolder) -> Stream:
+        return Stream.from_host(stream.origin, stream.origin.step, RowMeta((*stream.meta, assumed)))
 
-
-def streams_by_hop(document: TransformationDocument, name: str, planned: PlannedStep) -> dict[str, Stream]:
-    """The rows that each following step gets."""
-    error_target = document.error_target(name) if planned.rejected else None
-    hops = [target for target in document.next(name) if target != error_target]
-    written = replace(planned.written, problems=None)
-    if planned.targets is not None:
-        nothing = written.where(Literal(False, BOOLEAN))
-        streams = {target: planned.targets.get(target, nothing) for target in hops}
-    elif len(hops) > 1 and document.steps[name].distributes:
-        numbered, number = written.window(row_number())
-        streams = {hop: numbered.where(has_turn(number, turn=turn, turns=len(hops))) for turn, hop in enumerate(hops)}
-    else:
-        streams = dict.fromkeys(hops, written)
-    if error_target and planned.rejected:
-        streams[error_target] = planned.rejected
-    return streams
+    streams = {hop: Stream.from_host(Origin(document.file, hop), hop, meta) for hop, meta in incoming.items()}
+    return plan_assuming(partial(plan_step, document, name, settings), streams, incomplete, settings, widen)

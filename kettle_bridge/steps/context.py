@@ -47,8 +47,8 @@ class Step:
     settings: Settings
     incoming: Mapping[str, Stream]  # by the step that they come from, in the order of the hops
     has_error_hop: bool = False
-    # Plans a sub-transformation; see `planning.planner`.
-    plan_nested: Callable[..., Any] | None = None
+    is_output: bool = False
+    nested_planner: Callable[..., dict[str, Stream]] | None = None
     rejection: Rejection | None = None
     effects: list[Operator] = field(default_factory=list)
     _merged: dict[tuple[str, ...], Stream] = field(default_factory=dict)
@@ -99,6 +99,13 @@ class Step:
     ) -> None:
         """Send these rows down the error hop, in place of the caught failures. Call it at most once."""
         self.rejection = Rejection(rows, count, description, fields, codes)
+
+    def plan_nested(
+        self, document: TransformationDocument, settings: Settings, inputs: Mapping[str, Stream], outputs: list[str]
+    ) -> dict[str, Stream]:
+        """Plan all steps of a sub-transformation, with these rows for its input steps, and give its outputs."""
+        assert self.nested_planner
+        return self.nested_planner(self, document, settings, inputs, outputs)
 
     def new_field(self, name: str | None, kind: KettleType, **changes: Any) -> FieldHolder:
         if not name:

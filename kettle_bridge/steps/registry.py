@@ -1,7 +1,7 @@
 """Finds a step type's definition, importing only what a transformation uses."""
 
 import pkgutil
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cache
 from importlib import import_module
@@ -14,8 +14,11 @@ from kettle_bridge.values.fields import RowMeta
 ENTRY_POINTS = "kettle_bridge.steps"
 # These modules describe many types each.
 _SHARED_MODULES = ("sources", "sinks")
+_FORMER_IDS = {"scriptvalue": "scriptvaluemod", "flatterner": "flattener"}
 
 StepPlanner = Callable[[Step], Stream | Routed]
+# From the names of the incoming fields to pairs of a field and the name under which it is written.
+WrittenFields = Callable[[Step, Sequence[str]], list[tuple[str, str]]]
 
 
 @dataclass(frozen=True)
@@ -26,7 +29,8 @@ class StepType:
     declared_fields: Callable[[Step], RowMeta] | None = None
     error_code: str | None = None
     limits: str = ""
-    is_sink: bool = False
+    optional_fields: Callable[[Step], RowMeta] | None = None  # declared too, but the host may leave them out
+    written_fields: WrittenFields | None = None  # for a step that writes its rows somewhere
 
 
 _TYPES: dict[str, StepType] = {}
@@ -54,7 +58,7 @@ def step_type(
 
 
 def find_step_type(id: str) -> StepType | None:
-    key = id.lower()
+    key = _FORMER_IDS.get(id.lower(), id.lower())
     if key not in _TYPES:
         for name in [_modules()[key]] if key in _modules() else _SHARED_MODULES:
             import_module(f"{steps.__name__}.{name}")

@@ -1,0 +1,32 @@
+"""Where a step stands among sub-transformations, and how many of those there may be."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from itertools import count
+
+from kettle_bridge.documents.transformation import TransformationDocument
+from kettle_bridge.errors import Origin
+
+MAX_DEPTH = 20
+MAX_CALLS = 500
+
+
+@dataclass(frozen=True)
+class Nesting:
+    caller: Origin | None = None
+    depth: int = 0
+    calls: Iterator[int] = field(default_factory=count)  # shared by all that lies below one Mapping
+
+    def origin(self, document: TransformationDocument, name: str) -> Origin:
+        """A sub-transformation's errors belong to the outermost Mapping step, as they do in Kettle."""
+        if self.caller is None:
+            return Origin(document.file, name)
+        return Origin(self.caller.file, self.caller.step, f"in {document.file}, step '{name}'")
+
+    def below(self, caller: Origin) -> "Nesting":
+        if self.depth >= MAX_DEPTH or next(self.calls) >= MAX_CALLS:
+            raise caller.error(
+                f"its sub-transformations go past the limits of {MAX_DEPTH} levels or {MAX_CALLS} calls. "
+                "Check that none calls itself."
+            )
+        return Nesting(caller, self.depth + 1, self.calls)

@@ -1,0 +1,90 @@
+"""A plan for analysis only, in which a stand-in takes the place of each step that cannot be planned."""
+
+from collections.abc import Collection, Mapping
+from dataclasses import dataclass, field
+from functools import partial
+from typing import Any
+
+from kettle_bridge.errors import KettleBridgeError, Origin, UnsupportedError
+from kettle_bridge.plan.expressions import Column
+from kettle_bridge.plan.operators import Join, Operator, Script, Values
+from kettle_bridge.plan.stream import Field, Stream
+from kettle_bridge.planning.planner import Planner
+from kettle_bridge.planning.single_step import PlannedStep, plan_assuming, plan_step
+from kettle_bridge.values.fields import FieldHolder
+
+# Stock steps that look something up for each row, and only add fields.
+LOOKUP_TYPES = frozenset(
+    "DBLookup DBJoin DynamicSQLRow HTTP HTTPPOST Rest FileExists FileLocked TableExists ColumnExists "
+    "WebServiceAvailable getXMLData XSDValidator XSLT CreditCardValidator JsonInput".split()
+)
+# Stock steps that handle each row alone whatever their options, even those that the Arrow engine refuses.
+ROW_BY_ROW_TYPES = LOOKUP_TYPES | frozenset(
+    "Calculator CheckSum CloneRow ConcatFields Constant Dummy FieldSplitter FilterRows Formula IfNull Janino "
+    "JavaFilter Normaliser NullIf NumberRange RegexEval ReplaceString SelectValues SetValueConstant SetValueField "
+    "StringCut StringOperations SwitchCase ValueMapper AddXML WriteToLog MappingOutput".split()
+)
+
+
+@dataclass(frozen=True)
+class StandIn:
+    """The program of a step that only PDI can run. It may drop or add rows."""
+
+    row_by_row: bool
+    needs: tuple[str, ...] = ()
+
+    def start(self) -> Any:
+        raise AssertionError("an outline is never run")
+
+
+@dataclass
+class Outliner(Planner):
+    declared_keys: Mapping[str, Collection[str]] = field(default_factory=dict)
+    # Steps whose rows may have more fields than are known.
+    incomplete: set[str] = field(default_factory=set)
+    failures: dict[str, KettleBridgeError] = field(default_factory=dict)
+
+    def plan_one(self, name: str, incoming: Mapping[str, Stream]) -> None:
+        open_hops = self.incomplete.intersection(incoming)
+        if open_hops:
+            self.incomplete.add(name)
+        plan = partial(plan_step, self.document, name, self.settings, is_output=name in self.outputs)
+        try:
+            self.add(name, plan_assuming(plan, incoming, open_hops, self.settings, _assume))
+        except KettleBridgeError as failure:
+            # With fields that are only assumed, a fault in the settings is no more than a guess.
+            if isinstance(failure, UnsupportedError) or not open_hops:
+                self.failures[name] = failure
+            self.stand_in(name, incoming)
+
+    def stand_in(self, name: str, incoming: Mapping[str, Stream]) -> None:
+        origin, kind = Origin(self.document.file, name), self.document.steps[name].type
+        first, *others = incoming.values() or [Stream(Values(origin, (), ((),)), (), origin)]
+        operator: Operator = first.operator
+        for other in others:
+            operator = Join(origin, operator, other.operator, (), (), {})
+        keys = {key.lower() for key in self.declared_keys.get(name, ())}
+        fields = tuple(
+            old if kind in LOOKUP_TYPES or old.name.lower() in keys else Field(old.holder, Column(old.type, old.name))
+            for old in first.fields
+        )
+        results = {new.column: () for new in fields if new not in first.fields}
+        keyed_by = tuple(old.column for old in first.fields if old.name.lower() in keys)
+        program = StandIn(kind in ROW_BY_ROW_TYPES and not others)
+        rows = Stream(Script(origin, operator, program, keyed_by, results), fields, origin)
+        self.incomplete.add(name)
+        self.planned[name] = PlannedStep(incoming, rows)
+        targets = self.document.next(name)
+        self.hops[name] = dict.fromkeys(targets, rows)
+        if len(targets) > 1 and self.document.steps[name].distributes and not self._picks_hops(name):
+            self.add(name, self.planned[name])
+
+    def _picks_hops(self, name: str) -> bool:
+        directed = self.document.steps[name].type in ("SwitchCase", "FilterRows", "JavaFilter")
+        return directed or (self.document.error_target(name) is not None and len(self.document.next(name)) == 2)
+
+
+def _assume(rows: Stream, holder: FieldHolder) -> Stream:
+    column = Column(holder.type, holder.name)
+    operator = Script(rows.origin, rows.operator, StandIn(row_by_row=True), (), {column: ()})
+    return Stream(operator, (*rows.fields, Field(holder, column)), rows.origin)
