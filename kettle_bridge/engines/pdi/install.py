@@ -5,6 +5,7 @@ import platform
 import re
 import shutil
 import sys
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -49,18 +50,21 @@ class Install:
 
     def java(self) -> str:
         """The Java that PDI's own scripts would choose."""
-        bundled = [self.folder / up / name for up in (".", "..", "../..") for name in ("jre", "java")]
-        for variable, folders in (("PENTAHO_JAVA_HOME", bundled), ("JAVA_HOME", []), ("JRE_HOME", [])):
-            if home := os.environ.get(variable):
-                if java := shutil.which("java", path=Path(home, "bin")):
-                    return java
-                raise KettleBridgeError(f"{variable} is {home}, but there is no bin/java in it. Point it at a JRE.")
-            for folder in folders:
-                if java := shutil.which("java", path=os.path.normpath(folder / "bin")):
-                    return java
-        if java := shutil.which("java"):
-            return java
-        raise KettleBridgeError("PDI needs Java, and there is none on PATH. Set PENTAHO_JAVA_HOME or JAVA_HOME.")
+        return find_java([self.folder / up / name for up in (".", "..", "../..") for name in ("jre", "java")])
+
+
+def find_java(bundled: Sequence[Path] = ()) -> str:
+    for variable, folders in (("PENTAHO_JAVA_HOME", bundled), ("JAVA_HOME", ()), ("JRE_HOME", ())):
+        if home := os.environ.get(variable):
+            if java := shutil.which("java", path=Path(home, "bin")):
+                return java
+            raise KettleBridgeError(f"{variable} is {home}, but there is no bin/java in it. Point it at a JRE.")
+        for folder in folders:
+            if java := shutil.which("java", path=os.path.normpath(folder / "bin")):
+                return java
+    if java := shutil.which("java"):
+        return java
+    raise KettleBridgeError("No Java is on PATH, and PDI needs one. Set PENTAHO_JAVA_HOME or JAVA_HOME.")
 
 
 def find_install(kettle_home: str | os.PathLike[str] | None = None) -> Install:

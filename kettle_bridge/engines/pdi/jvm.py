@@ -16,6 +16,7 @@ from py4j.java_gateway import GatewayClient, GatewayParameters, JavaGateway, fin
 from py4j.protocol import Py4JJavaError, Py4JNetworkError
 
 from kettle_bridge.documents.secrets import redact
+from kettle_bridge.engines.pdi.messages import is_stack_frame
 from kettle_bridge.errors import KettleBridgeError
 
 log = logging.getLogger("kettle_bridge.pdi")
@@ -157,10 +158,15 @@ class Jvm:
                     if len(self._port_and_token) == 2:
                         self._announced.set()
                 elif not line.startswith("NOTE: Picked up"):
-                    line = redact(line, sorted(self.secrets, key=len, reverse=True))
-                    self._last_lines.append(line)
-                    log.info("%s", line)
+                    self._log(redact(line, sorted(self.secrets, key=len, reverse=True)))
         self._announced.set()
+
+    def _log(self, line: str) -> None:
+        if not line or is_stack_frame(line):
+            log.debug("%s", line)
+        else:
+            self._last_lines.append(line)
+            log.info("%s", line)
 
     def _ended(self, how: str) -> KettleBridgeError:
         with suppress(subprocess.TimeoutExpired):

@@ -4,11 +4,15 @@ import re
 
 _MOST_LINES = 8
 _MOST_CHARACTERS = 500
-_FRAME = re.compile(r"\s*(at \S+ ?\(.*\)|\.\.\. \d+ more)\s*")
+_FRAME = re.compile(r"(^|\s)(at [\w$./<>]+ ?\([^()]*\)|\.\.\. \d+ more)\s*$")
 _NOISE = re.compile(r"^(Caused by: |ERROR \(version [^)]*\) : )*(org\.pentaho\.[\w.]*Exception: ?)*")
 
 
+def is_stack_frame(line: str) -> bool:
+    return bool(_FRAME.search(line))
+
+
 def condense(text: str) -> str:
-    lines = (_NOISE.sub("", line.strip()) for line in text.splitlines() if not _FRAME.fullmatch(line))
+    lines = (_NOISE.sub("", line.strip()) for line in text.splitlines() if not is_stack_frame(line))
     distinct = list(dict.fromkeys(line[:_MOST_CHARACTERS] for line in lines if line))
     return "\n".join(distinct[-_MOST_LINES:])

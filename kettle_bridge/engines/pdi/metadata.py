@@ -1,6 +1,6 @@
 """Fields to and from the tables that `java/Fields.java` reads and writes, and columns of types that Kettle lacks."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
 
 import pyarrow as pa
 
@@ -11,29 +11,26 @@ from kettle_bridge.values.types import Foreign, KettleType
 
 # A foreign column is a Serializable field in PDI. Its mask, which survives renaming, says which type it has.
 _FOREIGN_MASK = "host type "
+_FORMATS = (
+    *("length", "precision", "decimal_symbol", "grouping_symbol", "currency_symbol", "trim", "encoding"),
+    *("date_locale", "date_timezone", "date_lenient", "lenient_number", "output_padding", "case_insensitive"),
+)
 
 
 def type_name(holder: FieldHolder) -> str:
     return "Serializable" if isinstance(holder.type, Foreign) else str(holder.type)
 
 
-def encode_fields(fields: Iterable[FieldHolder]) -> bytes:
-    return batches.encode_text(
-        [
-            (
-                holder.name,
-                type_name(holder),
-                str(holder.length),
-                str(holder.precision),
-                f"{_FOREIGN_MASK}{holder.type}" if isinstance(holder.type, Foreign) else holder.mask,
-                holder.decimal_symbol,
-                holder.grouping_symbol,
-                holder.currency_symbol,
-                holder.trim,
-            )
-            for holder in fields
-        ]
-    )
+def encode_fields(fields: Iterable[FieldHolder], unformatted: Collection[FieldHolder] = ()) -> bytes:
+    """The `unformatted` fields are left with the formats that PDI gives a new field."""
+    rows = []
+    for holder in fields:
+        mask = f"{_FOREIGN_MASK}{holder.type}" if isinstance(holder.type, Foreign) else holder.mask
+        formats = [mask, *(getattr(holder, name) for name in _FORMATS)]
+        if holder in unformatted and not isinstance(holder.type, Foreign):
+            formats = [None] * len(formats)
+        rows.append([holder.name, type_name(holder), *(None if each is None else str(each) for each in formats)])
+    return batches.encode_text(rows)
 
 
 def decode_fields(

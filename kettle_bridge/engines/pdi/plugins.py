@@ -13,7 +13,7 @@ def missing_plugins(
     runtime: Runtime, document: Document, parts: Iterable[StepDocument | JobEntry], inner: Iterable[Document] = ()
 ) -> list[UnsupportedError]:
     """For these `parts` of the document, and for the documents that they run."""
-    used = [(document, part) for part in parts] + [(other, part) for other in inner for part in _wired_parts(other)]
+    used = [(document, part) for part in parts] + [(other, part) for other in inner for part in wired_parts(other)]
     return [
         UnsupportedError(
             f"{owner.file}: {kind} '{part.name}': your PDI has no plugin '{part.type}'. "
@@ -25,7 +25,7 @@ def missing_plugins(
     ]
 
 
-def _wired_parts(document: Document) -> list[StepDocument | JobEntry]:
+def wired_parts(document: Document) -> list[StepDocument | JobEntry]:
     wired = {name for hop in document.hops if hop.enabled for name in (hop.source, hop.target)}
     parts = document.entries if isinstance(document, JobDocument) else document.steps
     return [part for name, part in parts.items() if name in wired]

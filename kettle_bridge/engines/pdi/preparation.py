@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable, Mapping
+from contextlib import suppress
 from dataclasses import replace
 from typing import Any
 
@@ -17,13 +18,14 @@ from kettle_bridge.engines.pdi.metadata import decode_fields
 from kettle_bridge.engines.pdi.plugins import missing_plugins
 from kettle_bridge.engines.pdi.run import Inlet, Loadable, Outlet, PdiRun
 from kettle_bridge.engines.pdi.runtime import Runtime
-from kettle_bridge.errors import KettleBridgeError, Origin, UnsupportedError, raise_together
-from kettle_bridge.planning.binding import bind
-from kettle_bridge.planning.inputs import declared_fields
+from kettle_bridge.errors import KettleBridgeError, Origin, UnsupportedError, quoted, raise_together
+from kettle_bridge.planning.binding import Binding, bind
+from kettle_bridge.planning.inputs import bind_input
 from kettle_bridge.planning.selection import select_steps
 from kettle_bridge.request import Request
+from kettle_bridge.steps.context import Step
 from kettle_bridge.steps.registry import find_step_type
-from kettle_bridge.values.fields import FieldHolder, RowMeta
+from kettle_bridge.values.fields import FieldHolder, RowMeta, unused_name
 from kettle_bridge.values.types import Foreign
 
 # To name their fields, these would open a file or a server, as a step with a database connection would.
@@ -87,44 +89,38 @@ class _Preparation:
         kind = find_step_type(step.type)
         is_source = not self.document.previous(name) or bool(kind and kind.declared_fields)
         looks_outside = step.type in _LOOK_OUTSIDE or step.options.has("connection")
-        # PDI rejects or mistypes a field that lacks a type; for us it is text.
-        all_typed = all(field.text("type") not in (None, "None", "-") for field in step.options.all("fields/field"))
-        knows = bool(self.runtime.plugin("step", step.type)) and (all_typed or not (kind and kind.declared_fields))
-        return is_source and knows and not looks_outside
+        return is_source and not looks_outside and bool(self.runtime.plugin("step", step.type))
 
     def _writes(self, name: str) -> bool:
         step = self.document.steps[name]
         kind, plugin = find_step_type(step.type), self.runtime.plugin("step", step.type)
         if step.type == "JsonOutput" and step.options.text("operation_type") == "outputvalue":
             return False
-        return kind.is_sink if kind else bool((plugin and plugin.writes) or _SINK_ID.search(step.type))
+        return bool(kind.written_fields) if kind else bool((plugin and plugin.writes) or _SINK_ID.search(step.type))
 
-    def _declared(self, run: Any, name: str) -> RowMeta:
+    def _bindings(self, run: Any, name: str, host: RowMeta, by_position: bool) -> list[Binding]:
+        """Columns bind as on the Arrow engine. For a source that it does not know, PDI names the fields."""
         step, origin, settings = self.document.steps[name], Origin(self.document.file, name), self.request.settings
+        with suppress(UnsupportedError):
+            return bind_input(self.document, name, settings, host, by_position)
         if name in self.blank:
-            try:
-                return declared_fields(self.document, name, settings)
-            except UnsupportedError:
-                raise origin.unsupported(
-                    f"your PDI cannot say offline which fields a {step.type} step declares. "
-                    "Install its plugin, or name the next step as the input.",
-                    step.type,
-                ) from None
+            raise origin.unsupported(
+                f"your PDI cannot say offline which fields a {step.type} step declares. "
+                "Install its plugin, or name the next step as the input.",
+                step.type,
+            )
         fields = decode_fields(self._ask(run.declaredBy, name), origin, settings.environment)
         # A source's own additions, such as the file's name or a row number, are not asked of the host.
         listed = {part.value for part in step.options.child("fields").walk() if part.value}
         listed |= {substitute(text, settings.variables) for text in listed}
-        has_list = step.options.has("fields/field")
-        return RowMeta(holder for holder, _ in fields if holder.name in listed or not has_list)
+        return bind(origin, RowMeta(holder for holder, _ in fields if holder.name in listed), host, by_position)
 
     def _inlet(self, run: Any, name: str, host: RowMeta, by_position: bool) -> Inlet:
-        # A column that no field declares gets the formats that PDI gives a new field.
-        plain = RowMeta(FieldHolder(holder.name, holder.type) for holder in host)
-        bindings = bind(Origin(self.document.file, name), self._declared(run, name), plain, by_position)
+        bindings = self._bindings(run, name, host, by_position)
         inlet = Inlet(
             RowMeta(binding.holder for binding in bindings),
             tuple(binding.column for binding in bindings),
-            RowMeta(plain[binding.column].changed(name=binding.holder.name) for binding in bindings),
+            RowMeta(host[binding.column].changed(name=binding.holder.name) for binding in bindings),
         )
         inlet.attach(run, name)
         return inlet
@@ -140,7 +136,19 @@ class _Preparation:
         return decode_fields(table, Origin(self.document.file, name), self.request.settings.environment, foreign)
 
     def _outlet(self, name: str, written: RowMeta) -> Outlet:
-        return Outlet(written, written, tuple(range(len(written))))
+        definition, origin = self.document.steps[name], Origin(self.document.file, name)
+        kind = find_step_type(definition.type)
+        if name not in self.sinks or kind is None or kind.written_fields is None:
+            return Outlet(written, written, tuple(range(len(written))))
+        step = Step(origin, self.document, definition, self.request.settings, {})
+        columns: dict[str, int] = {}
+        for source, label in kind.written_fields(step, written.names):
+            column = written.position(source)
+            if column is None:
+                raise origin.error(f"there is no field '{source}'; its rows have {quoted(written.names)}.")
+            columns[unused_name(label, columns)] = column
+        fields = RowMeta(written[column].changed(name=label) for label, column in columns.items())
+        return Outlet(written, fields, tuple(columns.values()))
 
     def _untouched(self, inlets: Mapping[str, Inlet]) -> dict[tuple[object, ...], tuple[str, int]]:
         """The host's columns that no step which could change them mentions, by input step, field name and type."""

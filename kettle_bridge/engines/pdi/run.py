@@ -30,7 +30,8 @@ class Inlet:
     arriving: RowMeta
 
     def attach(self, run: Any, step: str) -> None:
-        run.addInput(step, encode_fields(self.fields), encode_fields(self.arriving))
+        host_columns = set(self.arriving)
+        run.addInput(step, encode_fields(self.fields, host_columns), encode_fields(self.arriving, host_columns))
 
     def encode(self, stream: Iterable[pa.RecordBatch]) -> Iterator[bytes]:
         names = [type_name(holder) for holder in self.arriving]

@@ -6,6 +6,7 @@ import org.pentaho.di.core.row.RowMetaInterface;
 import org.pentaho.di.core.row.ValueMetaInterface;
 import org.pentaho.di.core.row.value.ValueMetaBase;
 import org.pentaho.di.core.row.value.ValueMetaFactory;
+import org.pentaho.di.core.util.EnvUtil;
 import org.pentaho.di.trans.TransMeta;
 import org.pentaho.di.trans.steps.groupby.GroupByMeta;
 
@@ -69,21 +70,27 @@ public class Fields {
   }
 
   private static ValueMetaInterface create(Object[] row, int type) throws KettleException {
-    ValueMetaInterface field = ValueMetaFactory.createValueMeta(
-        (String) row[0], type, Integer.parseInt((String) row[2]), Integer.parseInt((String) row[3]));
-    if (row[4] != null) {
-      field.setConversionMask((String) row[4]);
+    ValueMetaInterface field = ValueMetaFactory.createValueMeta((String) row[0], type);
+    if (row[3] == null) {
+      return field;
     }
-    if (row[5] != null) {
-      field.setDecimalSymbol((String) row[5]);
-    }
-    if (row[6] != null) {
-      field.setGroupingSymbol((String) row[6]);
-    }
-    if (row[7] != null) {
-      field.setCurrencySymbol((String) row[7]);
-    }
+    field.setConversionMask((String) row[2]);
+    field.setLength(Integer.parseInt((String) row[3]), Integer.parseInt((String) row[4]));
+    field.setDecimalSymbol((String) row[5]);
+    field.setGroupingSymbol((String) row[6]);
+    field.setCurrencySymbol((String) row[7]);
     field.setTrimType(ValueMetaBase.getTrimTypeByCode((String) row[8]));
+    field.setStringEncoding((String) row[9]);
+    if (row[10] != null) {
+      field.setDateFormatLocale(EnvUtil.createLocale((String) row[10]));
+    }
+    if (row[11] != null) {
+      field.setDateFormatTimeZone(EnvUtil.createTimeZone((String) row[11]));
+    }
+    field.setDateFormatLenient("True".equals(row[12]));
+    field.setLenientStringToNumber("True".equals(row[13]));
+    field.setOutputPaddingEnabled("True".equals(row[14]));
+    field.setCaseInsensitive("True".equals(row[15]));
     return field;
   }
 }

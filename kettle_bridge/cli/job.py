@@ -1,0 +1,34 @@
+"""`kettle-bridge run X.kjb`: runs a job on PDI, and shows each entry's result."""
+
+import argparse
+import textwrap
+
+from kettle_bridge.documents.job import load_job
+from kettle_bridge.engines.pdi.configuration import Configuration
+from kettle_bridge.engines.pdi.install import find_install
+from kettle_bridge.engines.pdi.jobs import run_job
+from kettle_bridge.errors import KettleBridgeError
+from kettle_bridge.settings import settings_for
+
+
+def run(arguments: argparse.Namespace) -> int:
+    document = load_job(arguments.transformation)
+    if arguments.engine == "arrow":
+        raise KettleBridgeError(f"{document.file}: a job runs only on PDI. Leave out --engine.")
+    if getattr(arguments, "input", None) or getattr(arguments, "output", None):
+        raise KettleBridgeError(f"{document.file}: a job takes and gives no rows. Leave out --input and --output.")
+    parameters, variables = dict(arguments.parameter), dict(arguments.variable)
+    settings = settings_for(
+        document, parameters, variables, arguments.locale, arguments.timezone, arguments.kettle_home
+    )
+    install = find_install(arguments.kettle_home)
+    entries, whole = run_job(document, Configuration(settings, install, arguments.java, tuple(arguments.java_option)))
+    for entry in entries:
+        print(f"{'success' if entry.succeeded else 'failure'}  {entry.name}")
+        if entry.message and not entry.succeeded:
+            print(textwrap.indent(entry.message, " " * 9))
+    if not whole.succeeded:
+        cause = f"its last entry was '{entries[-1].name}'" if entries else whole.message
+        raise KettleBridgeError(f"{document.file}: the job failed: {cause}")
+    print(f"{document.file}: the job succeeded.")
+    return 0
