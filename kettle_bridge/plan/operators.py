@@ -3,8 +3,9 @@
 Each gives a sequence of rows, and their order is part of its meaning. An operator only adds columns: those of its
 input stay visible, and back ends drop what nothing reads (`liveness`).
 
-Keys are plain: they are String, Integer, Boolean, Date or Timestamp columns, compared by value (text by code point),
-and null equals null and sorts first. A step gets Kettle's own comparison by computing a key with that order.
+Keys are plain: they are columns of any type but BigNumber and Binary, compared by value (text by code point, Numbers
+with -0.0 below 0.0 and NaN above all), and null equals null and sorts first. A step gets Kettle's own comparison by
+computing a key with that order.
 """
 
 from collections.abc import Callable, Mapping, Sequence
@@ -194,11 +195,12 @@ class Aggregate(Grouped):
     """The first row of each group, in the order of those rows, with the group's measures."""
 
     row_if_empty: bool = False  # no rows at all give one group without rows, whose other columns are null
+    last_row: bool = False  # the values of the group's last row instead, in the same order of groups
 
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Window(Grouped):
-    """Every row, in order, with measures that have a value for each row of a group."""
+    """Every row, in order, with its measures. An aggregate function gives its one value to each row of the group."""
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -229,6 +231,26 @@ class Join(Operator):
         left = live - self.right_columns.keys() - {self.position}
         right = [source for column, source in self.right_columns.items() if column in live]
         return [{*left, *self.left_keys}, {*right, *self.right_keys}]
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class MergeJoin(Join):
+    """Walks both sides at once: the next row with the smaller keys goes unmatched, and equal keys match.
+
+    A match takes from each side the run of rows that agree on that side's `runs` columns, and gives each left row
+    with each right one. Without `runs`, it takes one row from each side. Where both sides are sorted by their keys and
+    the runs are those keys, this is an ordinary join in the order of the keys, then left rows, then right rows.
+    """
+
+    keep_right: bool = False  # also right rows without a match, with nulls for the left columns
+    descending: tuple[bool, ...] = ()  # for each key
+    runs: tuple[tuple[Column, ...], tuple[Column, ...]] | None = None
+
+    def controls(self) -> Sequence[Column]:
+        return (*super().controls(), *(column for side in self.runs or () for column in side))
+
+    def reads(self, live: frozenset[Column]) -> list[set[Column]]:
+        return [needed.union(runs) for needed, runs in zip(super().reads(live), self.runs or ((), ()), strict=True)]
 
 
 class Program(Protocol):
