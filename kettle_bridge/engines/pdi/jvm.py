@@ -3,6 +3,7 @@
 import logging
 import os
 import shutil
+import socket
 import subprocess
 import threading
 from collections import deque
@@ -44,6 +45,15 @@ class _Client(GatewayClient):  # type: ignore[misc]
             raise
         self._give_back_connection(connection)
         return answer
+
+    def _create_connection(self) -> Any:
+        connection = super()._create_connection()
+        connection.socket.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+        return connection
+
+    def disconnect(self) -> None:
+        while self.deque:
+            self.deque.pop().close()
 
 
 class Jvm:
@@ -140,11 +150,14 @@ class Jvm:
         self.port, token = int(self._port_and_token[0]), self._port_and_token[1]
         # Without memory management py4j sends nothing from a finalizer, where a forked child could run it.
         parameters = GatewayParameters("127.0.0.1", self.port, auth_token=token, enable_memory_management=False)
-        self._gateway = JavaGateway(_Client(gateway_parameters=parameters), gateway_parameters=parameters)
+        client = _Client(gateway_parameters=parameters)
+        self._gateway = JavaGateway(client, gateway_parameters=parameters)
         self.view = self._gateway.jvm
         with self.calling():
             self._loader = self.view.java.lang.ClassLoader.getSystemClassLoader()
             self.compile_helper("Lifetime").newInstance().watch(str(self._scratch))
+            self._gateway.java_gateway_server.addListener(self.compile_helper("NoDelay").newInstance())
+        client.disconnect()  # The next call opens a connection that the listener sees.
 
     def _read_output(self) -> None:
         assert self._process.stdout
