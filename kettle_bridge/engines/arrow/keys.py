@@ -86,6 +86,17 @@ def stable_order(ranks: np.ndarray, bound: int) -> np.ndarray:
     return ranks
 
 
+def in_order(key: pa.Array) -> np.ndarray:
+    """Integers that compare as one key does."""
+    plain = comparable(key)
+    if plain.type == pa.int64():
+        if not key.null_count:
+            return plain.to_numpy()
+        if pc.min(plain).as_py() != ~_LARGEST:
+            return plain.fill_null(~_LARGEST).to_numpy()
+    return _ranks(plain)[0]
+
+
 def _ranks(key: pa.Array) -> tuple[np.ndarray, int]:
     if key.null_count == len(key):
         return np.zeros(len(key), np.int64), 1

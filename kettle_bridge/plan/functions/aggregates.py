@@ -8,7 +8,7 @@ from collections.abc import Sequence
 from functools import reduce
 from typing import Any
 
-from kettle_bridge.errors import RowError
+from kettle_bridge.errors import RowError, UnsupportedError
 from kettle_bridge.plan.expressions import first_type, function
 from kettle_bridge.values.comparison import rank
 from kettle_bridge.values.sums import plus
@@ -84,13 +84,15 @@ def standard_deviation(values: list[float | None], *, sample: bool, rows: int) -
     return math.sqrt(squares / (size - sample)) if size > sample and squares >= 0 else math.nan
 
 
-@function(NUMBER, can_fail=False)
+@function(NUMBER)
 def percentile(values: list[float | None], *, percent: float, rows: int) -> float:
     """Interpolated at `percent` of one more than the number of values, as Commons Math does. NaN if all are null."""
-    ordered = sorted((value for value in _known(values) if not math.isnan(value)), key=rank)
-    if not ordered:
-        return math.nan
-    position = percent / 100 * (len(ordered) + 1)
+    ordered = sorted(_known(values))
+    if len(ordered) < 2:
+        return ordered[0] if ordered else math.nan
+    if any(map(math.isnan, ordered)):
+        raise UnsupportedError("a percentile of values with NaN among them is not supported; filter those out")
+    position = percent * (len(ordered) + 1) / 100
     if not 1 <= position < len(ordered):
         return ordered[0 if position < 1 else -1]
     lower, upper = ordered[int(position) - 1 : int(position) + 1]
