@@ -4,15 +4,21 @@ from collections.abc import Mapping
 
 import pyarrow as pa
 
+from kettle_bridge.documents.secrets import without_secrets
 from kettle_bridge.engines.arrow.run import ArrowRun
 from kettle_bridge.engines.base import EngineRun
-from kettle_bridge.errors import KettleBridgeError, UnsupportedError
-from kettle_bridge.host_columns import host_type, row_meta
-from kettle_bridge.plan.partitioning import Partitioning, Scope
+from kettle_bridge.errors import KettleBridgeError, UnsupportedError, raise_together
+from kettle_bridge.host_columns import host_type, kettle_type, row_meta
 from kettle_bridge.plan.plan import Plan
 from kettle_bridge.planning.planner import make_plan
-from kettle_bridge.prepared import Prepared, without_secrets
+from kettle_bridge.planning.spread import partitioning_of
+from kettle_bridge.planning.survey import survey
+from kettle_bridge.prepared import Prepared
 from kettle_bridge.request import Request
+from kettle_bridge.values.fields import RowMeta
+
+# From an output step and a position in its rows to the input step and column that only pass through to there.
+PassedThrough = Mapping[tuple[str, int], tuple[str, int]]
 
 
 def prepare(
@@ -21,62 +27,83 @@ def prepare(
     """`zoned` says whether computed dates leave tagged with the time zone; by default they do if an input's are."""
     environment = request.settings.environment
     inputs = {name: row_meta(schema, environment) for name, schema in schemas.items()}
+    if zoned is None:
+        zoned = any(getattr(column.type, "tz", None) for schema in schemas.values() for column in schema)
     with without_secrets(request.settings.secrets):
-        plan, refusal = None, None
-        try:
-            plan = make_plan(request, inputs, by_position)
-        except KettleBridgeError as error:
-            if request.engine == "arrow" or (request.engine == "auto" and not isinstance(error, UnsupportedError)):
-                raise
-            refusal = error
+        plan, reason = _plan_or_reason(request, inputs, by_position)
         run: EngineRun
         if plan and request.engine != "pdi":
-            run, reason = ArrowRun(plan), "it is exact for every step that runs"
+            run, passed = ArrowRun(plan), _passed_through(plan)
         else:
             from kettle_bridge.engines import pdi
 
-            if request.engine == "auto" and not pdi.is_available(request):
-                raise UnsupportedError(
-                    f"{refusal}\nTo run it on your own PDI, set KETTLE_HOME to its data-integration folder.",
-                    getattr(refusal, "feature", ""),
-                )
-            run = pdi.prepare(request, inputs, by_position)
-            reason = "it was asked for" if request.engine == "pdi" else str(refusal)
-    if zoned is None:
-        zoned = any(getattr(column.type, "tz", None) for schema in schemas.values() for column in schema)
-    kept = _kept_types(plan, schemas) if plan else {}
-    zone = environment.timezone if zoned else None
-    outputs = {
-        name: pa.schema(
-            (holder.name, kept.get((name, at, holder.type), host_type(holder.type, request.bignumber, zone)))
-            for at, holder in enumerate(meta)
-        )
-        for name, meta in run.outputs.items()
-    }
+            run = pdi_run = pdi.prepare(request, inputs, by_position)
+            passed = _passed_through(plan) if plan else pdi_run.passed_through
+        outline = plan or survey(request, inputs, by_position).outline.plan()
+
+    def output_type(step: str, position: int) -> pa.DataType:
+        kind = run.outputs[step][position].type
+        if (step, position) in passed:
+            source, column = passed[step, position]
+            host = schemas[source].field(column).type
+            if kettle_type(host) == kind and not pa.types.is_null(host):
+                return host.value_type if pa.types.is_dictionary(host) else host
+        return host_type(kind, request.bignumber, environment.timezone if zoned else None)
+
     return Prepared(
         request.document.file,
         plan if isinstance(run, ArrowRun) else None,
         run,
         dict(schemas),
-        outputs,
+        {
+            step: pa.schema((name, output_type(step, position)) for position, name in enumerate(meta.names))
+            for step, meta in run.outputs.items()
+        },
         environment.timezone,
-        Partitioning(Scope.ROW, one_to_one=True),
+        partitioning_of(outline, request),
         reason,
         request.settings.secrets,
     )
 
 
-def _kept_types(plan: Plan, schemas: Mapping[str, pa.Schema]) -> dict[tuple[object, ...], pa.DataType]:
-    """The host's types of the columns that only pass through, by output step, position and Kettle type."""
+def _plan_or_reason(request: Request, inputs: Mapping[str, RowMeta], by_position: bool) -> tuple[Plan | None, str]:
+    """The plan if there is one, and why the engine is chosen. It raises where neither engine will do."""
+    asked = "it was asked for"
+    try:
+        plan = make_plan(request, inputs, by_position)
+    except KettleBridgeError as first:
+        if request.engine == "pdi":
+            return None, asked
+        # Planning stops at a step that fails, while a survey goes on to name all that lies behind it.
+        found = survey(request, inputs, by_position)
+        try:
+            raise_together([*found.problems, *found.refusals] or [first])
+        except UnsupportedError as refusal:
+            if request.engine == "arrow":
+                raise refusal from None
+            return None, _fall_back(request, refusal)
+        except KettleBridgeError as problem:
+            raise problem from None
+    return plan, asked if request.engine == "pdi" else "it is exact for every step that runs"
+
+
+def _fall_back(request: Request, refusal: UnsupportedError) -> str:
+    from kettle_bridge.engines import pdi
+
+    if missing := pdi.why_unavailable(request):
+        raise UnsupportedError(f"{refusal}\nIt can run on your own PDI instead. {missing}", refusal.feature) from None
+    return str(refusal)
+
+
+def _passed_through(plan: Plan) -> PassedThrough:
     arrived = {
-        column: host.type.value_type if pa.types.is_dictionary(host.type) else host.type
+        column: (name, position)
         for name, source in plan.sources.items()
-        for column, host in zip(source.columns, schemas[name], strict=True)
-        if not pa.types.is_null(host.type)
+        for position, column in enumerate(source.columns)
     }
     return {
-        (name, at, field.type): arrived[field.column]
+        (name, position): arrived[field.column]
         for name, stream in plan.outputs.items()
-        for at, field in enumerate(stream.fields)
+        for position, field in enumerate(stream.fields)
         if field.column in arrived
     }

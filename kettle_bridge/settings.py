@@ -9,6 +9,7 @@ from kettle_bridge.documents.transformation import TransformationDocument
 from kettle_bridge.documents.variables import internal_variables, machine_variables
 from kettle_bridge.errors import KettleBridgeError, quoted
 from kettle_bridge.values.fields import Environment
+from kettle_bridge.values.locales import checked_environment
 
 _WITHOUT_A_JOB = {
     "Internal.Job.Filename.Directory": "Parent Job File Directory",
@@ -27,7 +28,7 @@ class Settings:
     secrets: tuple[str, ...] = field(default=(), repr=False)
 
     def in_timezone(self, timezone: str) -> "Settings":
-        return replace(self, environment=replace(self.environment, timezone=timezone))
+        return replace(self, environment=checked_environment(replace(self.environment, timezone=timezone)))
 
 
 def settings_for(
@@ -50,8 +51,8 @@ def settings_for(
     kind = "Job" if isinstance(document, JobDocument) else "Transformation"
     visible = _WITHOUT_A_JOB | properties | internal_variables(document.path, document.name, kind) | extra | in_force
     switches = tuple(sorted(item for item in properties.items() if item[0].startswith("KETTLE_")))
-    environment = Environment(locale.replace("-", "_"), timezone or _machine_timezone(), switches)
-    return Settings(environment, properties, in_force, visible, secrets_in(document.root, visible))
+    environment = Environment(locale, timezone or _machine_timezone(), switches)
+    return Settings(checked_environment(environment), properties, in_force, visible, secrets_in(document.root, visible))
 
 
 def _as_text(values: Mapping[str, object] | None) -> dict[str, str]:

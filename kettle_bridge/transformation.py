@@ -1,18 +1,21 @@
 """`Transformation`: load a `.ktr`, and run it on tables or batches."""
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import replace
 from itertools import chain
 from os import PathLike, fspath
 from typing import Any
 
 import pyarrow as pa
 
+from kettle_bridge.documents.secrets import without_secrets
 from kettle_bridge.documents.transformation import TransformationDocument, load_transformation
 from kettle_bridge.engines.base import StepCounts
 from kettle_bridge.errors import KettleBridgeError, quoted, raise_together
 from kettle_bridge.frames import from_frame, is_frame, to_frame
 from kettle_bridge.planning.inputs import declared_fields
-from kettle_bridge.planning.selection import find_ends, select_steps
+from kettle_bridge.planning.selection import find_ends
+from kettle_bridge.planning.survey import natural_ends, survey
 from kettle_bridge.preparation import prepare
 from kettle_bridge.request import Request
 from kettle_bridge.settings import settings_for
@@ -59,9 +62,7 @@ class Transformation:
         outputs = find_ends(
             document, [output_step] if isinstance(output_step, str) else output_step, "output", problems
         )
-        if problems:
-            raise_together([*problems, *select_steps(document, inputs, list(document.steps)).problems])
-        if not outputs:
+        if not outputs and not problems:
             raise KettleBridgeError(f"{document.file}: output_step names no step. Name at least one.")
         home = fspath(kettle_home) if kettle_home else None
         request = Request(
@@ -76,6 +77,11 @@ class Transformation:
             tuple(java_options),
             _declared_keys(document, partitioning or {}),
         )
+        if problems:
+            sources, last_steps = natural_ends(document)
+            likely = replace(request, input_steps=inputs or sources, output_steps=outputs or last_steps)
+            with without_secrets(request.settings.secrets):
+                raise_together([*problems, *survey(likely).problems])
         return cls(request, named_inputs, named_outputs)
 
     def input_fields(self) -> RowMeta | dict[str, RowMeta]:

@@ -13,7 +13,8 @@ class Scope(Enum):
 @dataclass(frozen=True)
 class Partitioning:
     scope: Scope
-    # KEYED: rows that agree on these input columns must meet in one process, in their order. Other rows may share it.
+    # KEYED: rows that agree on these input columns, counting empty text as null, must meet in one process, in their
+    # order. Other rows may share it. The rows of each key then come out as in Kettle, but the keys in any order.
     keys: tuple[str, ...] = ()
     # Whether each row in gives exactly one row out, in its place. None: only a run can tell.
     one_to_one: bool | None = None

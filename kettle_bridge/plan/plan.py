@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 
 from kettle_bridge.plan.expressions import Column, functions_in
 from kettle_bridge.plan.operators import Compute, Operator, Script, Source
-from kettle_bridge.plan.stream import Stream
+from kettle_bridge.plan.stream import Field, Stream
 
 
 @dataclass(frozen=True)
@@ -15,6 +15,7 @@ class StepEnds:
     read: tuple[Operator, ...]
     written: tuple[Operator, ...]
     rejected: tuple[Operator, ...] = ()
+    fields_in: tuple[Field, ...] = ()  # of its first hop
 
 
 @dataclass(frozen=True, eq=False)

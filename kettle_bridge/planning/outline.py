@@ -2,10 +2,9 @@
 
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field
-from functools import partial
 from typing import Any
 
-from kettle_bridge.errors import KettleBridgeError, Origin, UnsupportedError
+from kettle_bridge.errors import KettleBridgeError, Origin, UnknownFieldError, UnsupportedError
 from kettle_bridge.plan.expressions import Column
 from kettle_bridge.plan.operators import Join, Operator, Script, Values
 from kettle_bridge.plan.stream import Field, Stream
@@ -42,20 +41,30 @@ class Outliner(Planner):
     declared_keys: Mapping[str, Collection[str]] = field(default_factory=dict)
     # Steps whose rows may have more fields than are known.
     incomplete: set[str] = field(default_factory=set)
-    failures: dict[str, KettleBridgeError] = field(default_factory=dict)
 
     def plan_one(self, name: str, incoming: Mapping[str, Stream]) -> None:
         open_hops = self.incomplete.intersection(incoming)
         if open_hops:
             self.incomplete.add(name)
-        plan = partial(plan_step, self.document, name, self.settings, is_output=name in self.outputs)
+        unknown: list[UnknownFieldError] = []
+
+        def plan(streams: Mapping[str, Stream]) -> PlannedStep:
+            try:
+                return plan_step(self.document, name, self.settings, streams, name in self.outputs)
+            except UnknownFieldError as error:
+                unknown.append(error)
+                raise
+
+        # A field that is missing for certain is assumed all the same, to find the problems behind it.
         try:
-            self.add(name, plan_assuming(plan, incoming, open_hops, self.settings, _assume))
+            self.add(name, plan_assuming(plan, incoming, open_hops or incoming, self.settings, _assume))
         except KettleBridgeError as failure:
             # With fields that are only assumed, a fault in the settings is no more than a guess.
-            if isinstance(failure, UnsupportedError) or not open_hops:
-                self.failures[name] = failure
+            if isinstance(failure, UnsupportedError) or not (open_hops or unknown):
+                self.problems.append(failure)
             self.stand_in(name, incoming)
+        if not open_hops:
+            self.problems += unknown
 
     def stand_in(self, name: str, incoming: Mapping[str, Stream]) -> None:
         origin, kind = Origin(self.document.file, name), self.document.steps[name].type

@@ -63,6 +63,7 @@ class Planner:
                 tuple(stream.operator for stream in planned.incoming.values()),
                 (planned.written.operator,),
                 (planned.rejected.operator,) if planned.rejected else (),
+                next((stream.fields for stream in planned.incoming.values()), ()),
             )
             for name, planned in self.planned.items()
         }

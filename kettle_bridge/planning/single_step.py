@@ -79,7 +79,7 @@ def plan_assuming(
     settings: Settings,
     assume: Callable[[Stream, FieldHolder], Stream],
 ) -> PlannedStep:
-    """For analysis: hops in `incomplete` may carry undeclared fields, and any that is asked for is taken as a String."""
+    """For analysis: hops in `incomplete` may carry undeclared fields. Any that is asked for is taken as a String."""
     streams = dict(incoming)
     for _ in range(_MOST_ASSUMED_FIELDS):
         try:

@@ -7,12 +7,10 @@ Where there is a PDI it runs too, and must still give what was recorded. `pytest
 import hashlib
 import json
 import os
-from decimal import Decimal
 
 import pyarrow as pa
 
-from kettle_bridge import StepError, Transformation
-from kettle_bridge.preparation import prepare
+from kettle_bridge import Transformation, comparison
 
 HAS_PDI = bool(os.environ.get("KETTLE_HOME"))
 DEFAULTS = {"locale": "en_US", "timezone": "UTC", "bignumber": "text"}
@@ -75,63 +73,19 @@ class Oracle:
 
 
 def outcome(path, tables, engine, ordered, options, batch_rows=None):
-    """{"fails_in": step}, or {"outputs": {step: {"fields": ..., "rows": ...}}}."""
-    try:
-        request = Transformation.load(path, engine=engine, **options)._request
-        given = dict(zip(request.input_steps, tables, strict=True))
-        prepared = prepare(request, {name: table.schema for name, table in given.items()}, zoned=True)
-        rows = {name: [] for name in request.output_steps}
-        for name, batch in prepared.stream({name: table.to_batches(batch_rows) for name, table in given.items()}):
-            kinds = [holder.type for holder in prepared.run.outputs[name]]
-            rows[name] += map(list, zip(*map(_plain, batch.columns, kinds), strict=True))
-    except StepError as error:
-        print(f"{engine}: {error}")
-        return {"fails_in": error.step}
-    return {
-        "outputs": {
-            name: {
-                "fields": [[holder.name, str(holder.type)] for holder in prepared.run.outputs[name]],
-                "rows": rows[name] if ordered else sorted(rows[name], key=repr),
-            }
-            for name in rows
-        }
-    }
+    request = Transformation.load(path, engine=engine, **options)._request
+    given = dict(zip(request.input_steps, tables, strict=True))
+    return comparison.listed(comparison.outcome(request, given, batch_rows), ordered)
 
 
-def assert_same(got, expected, got_name, expected_name):
-    def summary(outcome):
-        return f"fails in {outcome['fails_in']!r}" if "fails_in" in outcome else "gives rows"
-
-    assert summary(got) == summary(expected), f"{got_name} {summary(got)}, {expected_name} {summary(expected)}"
-    for name, wanted in expected.get("outputs", {}).items():
-        fields, rows = got["outputs"][name]["fields"], got["outputs"][name]["rows"]
-        assert fields == wanted["fields"], f"{name}: {got_name} {fields}, {expected_name} {wanted['fields']}"
-        differences = [
-            f"{name} row {at}, {field[0]}: {got_name} {value!r}, {expected_name} {other!r} in {str(row)[:200]}"
-            for at, (row, wanted_row) in enumerate(zip(rows, wanted["rows"], strict=False))
-            for field, value, other in zip(fields, row, wanted_row, strict=True)
-            if value != other
-        ]
-        assert not differences, f"{len(differences)} differences:\n" + "\n".join(differences[:15])
-        assert len(rows) == len(wanted["rows"]), f"{got_name} {len(rows)} rows, {expected_name} {len(wanted['rows'])}"
-
-
-def _plain(column, kind):
-    """JSON values that are equal exactly when the values are."""
-    if pa.types.is_timestamp(column.type):
-        return column.cast(pa.int64()).to_pylist()
-    change = {"Number": repr, "Binary": bytes.hex, "BigNumber": _number, "Date": str}.get(str(kind), lambda same: same)
-    return [None if value is None else change(value) for value in column.to_pylist()]
-
-
-def _number(value):
-    text = f"{Decimal(value):f}"
-    return text.rstrip("0").rstrip(".") if "." in text else text
+def assert_same(got, expected, *names):
+    differences = list(comparison.differences(got, expected, names))
+    assert not differences, f"{len(differences)} differences:\n" + "\n".join(differences[:15])
 
 
 def _key(ktr, tables, options):
     columns = [
-        [name, str(column.type), _plain(column.combine_chunks(), None)]
+        [name, str(column.type), comparison.plain_values(column.combine_chunks(), None)]
         for table in tables
         for name, column in zip(table.column_names, table.columns, strict=True)
     ]
