@@ -5,7 +5,7 @@ from dataclasses import dataclass, field, replace
 from typing import Any
 
 from kettle_bridge.errors import KettleBridgeError, quoted
-from kettle_bridge.values.types import BIGNUMBER, INTEGER, NUMBER, Foreign, KettleType
+from kettle_bridge.values.types import BIGNUMBER, DATE, INTEGER, NUMBER, TIMESTAMP, Foreign, KettleType
 
 
 @dataclass(frozen=True)
@@ -22,6 +22,10 @@ class Environment:
     def flag(self, name: str) -> bool:
         return (self.get(name) or "").upper() in ("Y", "YES", "TRUE", "1")
 
+    @property
+    def empty_is_null(self) -> bool:
+        return not self.flag("KETTLE_EMPTY_STRING_DIFFERS_FROM_NULL")
+
 
 @dataclass(frozen=True)
 class FieldHolder:
@@ -32,7 +36,7 @@ class FieldHolder:
     length: int = -1
     precision: int = -1
     mask: str | None = None
-    decimal_symbol: str | None = None
+    decimal_symbol: str | None = None  # None: the locale's, as for the next two
     grouping_symbol: str | None = None
     currency_symbol: str | None = None
     trim: str = "none"  # or left, right, both
@@ -61,17 +65,31 @@ _DEFAULT_MASKS: dict[KettleType | Foreign, str] = {
     INTEGER: "####0;-####0",
     NUMBER: "####0.0#########;-####0.0#########",
     BIGNUMBER: "######0.0###################;-######0.0###################",
+    DATE: "yyyy/MM/dd HH:mm:ss.SSS",
+    TIMESTAMP: "yyyy/MM/dd HH:mm:ss.SSSSSSSSS",
 }
+
+
+def default_mask(kind: KettleType | Foreign, environment: Environment) -> str:
+    """For a type of numbers or dates."""
+    return environment.get(f"KETTLE_DEFAULT_{str(kind).upper()}_FORMAT") or _DEFAULT_MASKS[kind]
 
 
 def new_field(name: str, kind: KettleType | Foreign, environment: Environment, **changes: Any) -> FieldHolder:
     """A field with the formats that Kettle gives a newly made one, then `changes`."""
     defaults = {
-        "mask": _DEFAULT_MASKS.get(kind),
-        "decimal_symbol": ".",
-        "grouping_symbol": None if kind is BIGNUMBER else ",",
+        "mask": default_mask(kind, environment) if kind in (INTEGER, NUMBER, BIGNUMBER) else None,
+        "decimal_symbol": "." if kind is BIGNUMBER else None,
+        "lenient_number": environment.flag("KETTLE_LENIENT_STRING_TO_NUMBER_CONVERSION"),
     }
     return FieldHolder(name, kind, environment=environment, **{**defaults, **changes})
+
+
+def retyped(holder: FieldHolder, kind: KettleType) -> FieldHolder:
+    """Kettle's `cloneValueMeta` to another type, which keeps most formats."""
+    if holder.type is kind:
+        return holder
+    return holder.changed(type=kind, currency_symbol=None, output_padding=False, sorted_descending=False)
 
 
 class RowMeta(tuple[FieldHolder, ...]):

@@ -1,0 +1,69 @@
+"""Columns of instants to a time zone's wall clock and back, by Java's rules."""
+
+from functools import lru_cache
+
+import numpy as np
+import pyarrow as pa
+
+from kettle_bridge.values.zones import CYCLE, CYCLE_START, DAY, HISTORY_START, Zone, zone_named
+
+_SPAN = 400 * DAY
+_PER_MILLISECOND = {"ms": 1, "us": 1000, "ns": 1_000_000}
+
+
+def wall_clock_of(instants: pa.Array, zone: str) -> pa.Array:
+    """Both are timestamps of the same type."""
+    ticks, scale = ticks_of(instants), _PER_MILLISECOND[instants.type.unit]
+    return _like(instants, ticks + offsets_at(ticks // scale, zone_named(zone)) * scale)
+
+
+def instants_of(wall_clock: pa.Array, zone: str) -> pa.Array:
+    ticks, scale = ticks_of(wall_clock), _PER_MILLISECOND[wall_clock.type.unit]
+    return _like(wall_clock, ticks - offsets_at_wall_clock(ticks // scale, zone_named(zone)) * scale)
+
+
+def ticks_of(timestamps: pa.Array) -> np.ndarray:
+    """Null is 0."""
+    return timestamps.view(pa.int64()).fill_null(0).to_numpy()
+
+
+def offsets_at(instants: np.ndarray, zone: Zone) -> np.ndarray:
+    """`Zone.offset` for many."""
+    if zone.rules is None or not len(instants):
+        return np.full(len(instants), zone.standard_offset)
+    instants = np.maximum(instants, HISTORY_START - 1)
+    if instants.max() > CYCLE_START:
+        instants = np.where(instants > CYCLE_START, CYCLE_START + (instants - CYCLE_START) % CYCLE, instants)
+    spans = instants // _SPAN
+    first = int(spans.min())
+    present = np.flatnonzero(np.bincount(spans - first)) + first
+    starts, offsets = np.array([period for span in present.tolist() for period in _periods(zone, span)]).T
+    return offsets[np.searchsorted(starts, instants, "right") - 1]
+
+
+def offsets_at_wall_clock(wall_clock: np.ndarray, zone: Zone) -> np.ndarray:
+    """`Zone.offset_at_wall_clock` for many."""
+    offsets = offsets_at(wall_clock + DAY, zone)
+    if zone.rules is not None:
+        too_early = offsets_at(wall_clock - offsets, zone) != offsets
+        offsets[too_early] = offsets_at(wall_clock[too_early] - DAY, zone)
+    return offsets
+
+
+@lru_cache(maxsize=8192)
+def _periods(zone: Zone, span: int) -> list[tuple[int, int]]:
+    """When each offset of the span begins. `zoneinfo` does not list its changes, so they are searched for."""
+    periods = [(span * _SPAN, zone.offset(span * _SPAN))]
+    for day in range(span * _SPAN + DAY, (span + 1) * _SPAN + 1, DAY):
+        while zone.offset(day) != periods[-1][1]:
+            same, changed = max(day - DAY, periods[-1][0]), day
+            while changed - same > 1:
+                middle = (same + changed) // 2
+                same, changed = (middle, changed) if zone.offset(middle) == periods[-1][1] else (same, middle)
+            periods.append((changed, zone.offset(changed)))
+    return periods
+
+
+def _like(timestamps: pa.Array, ticks: np.ndarray) -> pa.Array:
+    nulls = timestamps.is_null().to_numpy(zero_copy_only=False) if timestamps.null_count else None
+    return pa.array(ticks, pa.int64(), mask=nulls).view(timestamps.type)

@@ -1,0 +1,163 @@
+"""Kettle's conversions as expressions: the twins of `values.conversion`, for fields."""
+
+from kettle_bridge.errors import RowError
+from kettle_bridge.plan.expressions import Expression, Literal
+from kettle_bridge.plan.functions import conversion as functions
+from kettle_bridge.plan.functions.logic import is_null
+from kettle_bridge.plan.stream import Field
+from kettle_bridge.values import conversion
+from kettle_bridge.values.conversion import NUMERIC
+from kettle_bridge.values.fields import FieldHolder, new_field
+from kettle_bridge.values.formats import date_format_of, number_format_of
+from kettle_bridge.values.types import (
+    BIGNUMBER,
+    BINARY,
+    BOOLEAN,
+    DATE,
+    INTEGER,
+    NUMBER,
+    STRING,
+    TIMESTAMP,
+    KettleType,
+)
+
+_NUMBER_PARSERS = {
+    INTEGER: functions.parse_integer,
+    NUMBER: functions.parse_number,
+    BIGNUMBER: functions.parse_bignumber,
+}
+
+
+def is_missing(field: Field) -> Expression:
+    """Kettle's null, which empty text is too."""
+    is_text = field.type is STRING and field.holder.environment.empty_is_null
+    return (functions.is_empty if is_text else is_null)(field.value)
+
+
+def as_type(field: Field, kind: KettleType) -> Expression:
+    return convert(field, new_field(field.name, kind, field.holder.environment))
+
+
+def as_string(field: Field) -> Expression:
+    return as_type(field, STRING)
+
+
+def as_integer(field: Field) -> Expression:
+    return as_type(field, INTEGER)
+
+
+def as_number(field: Field) -> Expression:
+    return as_type(field, NUMBER)
+
+
+def as_bignumber(field: Field) -> Expression:
+    return as_type(field, BIGNUMBER)
+
+
+def as_boolean(field: Field) -> Expression:
+    return as_type(field, BOOLEAN)
+
+
+def as_date(field: Field) -> Expression:
+    return as_type(field, DATE)
+
+
+def as_timestamp(field: Field) -> Expression:
+    return as_type(field, TIMESTAMP)
+
+
+def as_binary(field: Field) -> Expression:
+    return as_type(field, BINARY)
+
+
+def as_compatible_string(field: Field) -> Expression:
+    """As `as_string`, but Integer, Number and Date ignore their masks."""
+    if field.type is DATE:
+        return functions.format_date(field.value, format=conversion.compatible_date_format(field.holder.environment))
+    return functions.java_string(field.value) if field.type in (INTEGER, NUMBER) else as_string(field)
+
+
+def convert(field: Field, target: FieldHolder) -> Expression:
+    """Kettle's `target.convertData(field, value)`. The formats are the field's, unless text becomes a Timestamp."""
+    if BINARY in (field.type, target.type) and STRING in (field.type, target.type):
+        conversion.codec_for(field.holder.encoding)
+    if isinstance(field.value, Literal):
+        try:
+            return Literal(conversion.convert_value(field.value.value, field.holder, target), target.type)
+        except RowError:
+            pass  # It fails only if a row gets there.
+    if target.type is STRING:
+        direct = _written(field)
+    else:
+        direct = _read(field, target) if field.type is STRING else _cast(field, target)
+    return direct or functions.convert_value(field.value, source=field.holder, target=target)
+
+
+def convert_text(
+    text: Field, target: FieldHolder, null_if: str | None = None, if_null: str | None = None, trim: str = "none"
+) -> Expression:
+    """Kettle's `target.convertDataFromString`, where `text` has the formats to read with."""
+    is_plain = target.type not in (STRING, BINARY) and not null_if and not if_null and conversion.blank_is_null(target)
+    if is_plain and trim in ("none", text.holder.trim) and text.type is STRING:
+        return convert(Field(text.holder, functions.blank_to_null(text.value)), target)
+    return functions.convert_text(
+        text.value, source=text.holder, target=target, null_if=null_if, if_null=if_null, trim=trim
+    )
+
+
+def to_declared(field: Field, holder: FieldHolder) -> Expression:
+    """A host's column as the field that an input step declares, read or written with that field's formats."""
+    formatted = Field(holder.changed(type=field.type), field.value)
+    if field.type is STRING:
+        return convert_text(formatted, holder, trim=holder.trim)
+    return convert(formatted if holder.type is STRING and holder.mask else field, holder)
+
+
+def _written(field: Field) -> Expression | None:
+    holder, value = field.holder, field.value
+    if conversion.is_padded(holder) or holder.type is BINARY:
+        return None
+    if holder.type is STRING:
+        return _trimmed(value, holder.trim)
+    if holder.type is BOOLEAN:
+        true, false = (conversion.to_string(each, holder) for each in (True, False))
+        return functions.format_boolean(value, true=true, false=false)
+    try:
+        conversion.to_string(0, holder)
+    except RowError:
+        return None  # The mask is malformed, which Kettle finds out only at the first value.
+    if holder.type in NUMERIC:
+        return functions.format_number(value, format=number_format_of(holder))
+    return (functions.format_date if holder.type is DATE else functions.format_timestamp)(
+        value, format=date_format_of(holder)
+    )
+
+
+def _read(field: Field, target: FieldHolder) -> Expression | None:
+    holder, text = field.holder, _trimmed(field.value, field.holder.trim)
+    if target.type is TIMESTAMP:
+        text = as_string(field) if holder.trim == target.trim else _trimmed(as_string(field), target.trim)
+        return functions.parse_timestamp(text, format=date_format_of(target))
+    if target.type is DATE:
+        return functions.parse_date(text, format=date_format_of(holder))
+    if target.type in _NUMBER_PARSERS:
+        return _NUMBER_PARSERS[target.type](text, format=number_format_of(holder), lenient=holder.lenient_number)
+    return functions.parse_boolean(text) if target.type is BOOLEAN else None
+
+
+def _cast(field: Field, target: FieldHolder) -> Expression | None:
+    pair = (field.type, target.type)
+    if field.type == target.type:
+        return field.value
+    has_unit = TIMESTAMP in pair and DATE not in pair
+    if has_unit or pair == (NUMBER, BIGNUMBER) or not conversion.can_cast(*pair):
+        return None
+    return functions.cast(field.value, source=field.type, target=target.type)
+
+
+def _trimmed(text: Expression, side: str) -> Expression:
+    if side == "none":
+        return text
+    from kettle_bridge.plan.functions.text import trim
+
+    return trim(text, side=side)
