@@ -59,9 +59,9 @@ def encode(columns: Sequence[pa.Array], type_names: Sequence[str], rows: int) ->
     return b"".join(parts)
 
 
-def decode(text: str) -> tuple[list[pa.Array], int]:
-    """The columns and row count of a batch, which comes from the JVM in Base64."""
-    content = pa.py_buffer(base64.b64decode(text))
+def decode(batch: bytes) -> tuple[list[pa.Array], int]:
+    """The columns and row count of a batch."""
+    content = pa.py_buffer(batch)
     rows, count = struct.unpack_from("<qq", content)
     columns = []
     at = 16
@@ -87,7 +87,9 @@ def encode_text(rows: Sequence[Sequence[str | None]]) -> bytes:
 
 
 def decode_rows(text: str) -> list[tuple[Any, ...]]:
-    return list(zip(*(column.to_pylist() for column in decode(text)[0]), strict=True))
+    """A small table, which the JVM returns in Base64."""
+    columns, _ = decode(base64.b64decode(text))
+    return list(zip(*(column.to_pylist() for column in columns), strict=True))
 
 
 def _padded_size(size: int) -> int:

@@ -23,7 +23,6 @@ from kettle_bridge.errors import KettleBridgeError
 log = logging.getLogger("kettle_bridge.pdi")
 
 START_SECONDS = 120
-_EXIT_SECONDS = 5
 _LINES_KEPT = 15
 # The gateway reads its standard input and exits at the end of it, which comes however the parent dies.
 _GATEWAY = ("py4j.GatewayServer", "--die-on-broken-pipe", "--enable-auth", "0")
@@ -33,16 +32,23 @@ class JavaError(KettleBridgeError):
     """An exception thrown in the JVM. Its text is Java's stack trace."""
 
 
-class _Client(GatewayClient):  # type: ignore[misc]
+class _Disconnected(Exception):
+    """Our own gateway no longer answers."""
+
+
+class _Client(GatewayClient):
     """Sends each command once and logs nothing. py4j's own resends, which could put a batch in twice."""
 
     def send_command(self, command: str, retry: bool = False, binary: bool = False) -> str:
-        connection = self._get_connection()
         try:
-            answer: str = connection.send_command(command)
-        except BaseException:
-            connection.close()
-            raise
+            connection = self._get_connection()
+            try:
+                answer: str = connection.send_command(command)
+            except BaseException:
+                connection.close()
+                raise
+        except Py4JNetworkError:
+            raise _Disconnected from None
         self._give_back_connection(connection)
         return answer
 
@@ -62,7 +68,8 @@ class Jvm:
     def __init__(
         self, command: Sequence[str], class_path: Sequence[Path], scratch: Path, environment: Mapping[str, str]
     ) -> None:
-        self._scratch = scratch
+        self.scratch = scratch
+        self._parent = os.getpid()
         self.secrets: frozenset[str] = frozenset()  # kept out of the log
         self._last_lines: deque[str] = deque(maxlen=_LINES_KEPT)
         self._announced = threading.Event()
@@ -121,22 +128,19 @@ class Jvm:
         try:
             yield
         except Py4JJavaError as error:
+            if error.java_exception._gateway_client is not self._client:
+                raise  # The host's, such as Spark's, while it made a batch for us.
             raise JavaError(str(error).partition("\n: ")[2]) from None
-        except Py4JNetworkError:
+        except _Disconnected:
             raise self._ended("ended unexpectedly") from None
 
-    def close(self) -> None:
-        """Asks the JVM to exit, and waits until it has."""
-        self.disown()
-        with suppress(subprocess.TimeoutExpired):
-            self._process.wait(_EXIT_SECONDS)
-        self.kill()
-
     def kill(self) -> None:
-        self._process.kill()
-        self._process.wait()
-        self.disown()
-        shutil.rmtree(self._scratch, ignore_errors=True)
+        if os.getpid() == self._parent:
+            self._process.kill()
+            self._process.wait()
+            self.disown()
+            self._reader.join(1)
+            shutil.rmtree(self.scratch, ignore_errors=True)
 
     def disown(self) -> None:
         """Lets go of the pipe that keeps the JVM alive. A forked child must, or the JVM would live as long as it."""
@@ -150,14 +154,14 @@ class Jvm:
         self.port, token = int(self._port_and_token[0]), self._port_and_token[1]
         # Without memory management py4j sends nothing from a finalizer, where a forked child could run it.
         parameters = GatewayParameters("127.0.0.1", self.port, auth_token=token, enable_memory_management=False)
-        client = _Client(gateway_parameters=parameters)
-        self._gateway = JavaGateway(client, gateway_parameters=parameters)
+        self._client = _Client(gateway_parameters=parameters)
+        self._gateway = JavaGateway(self._client, gateway_parameters=parameters)
         self.view = self._gateway.jvm
         with self.calling():
             self._loader = self.view.java.lang.ClassLoader.getSystemClassLoader()
-            self.compile_helper("Lifetime").newInstance().watch(str(self._scratch))
+            self.compile_helper("Lifetime").newInstance().watch(str(self.scratch))
             self._gateway.java_gateway_server.addListener(self.compile_helper("NoDelay").newInstance())
-        client.disconnect()  # The next call opens a connection that the listener sees.
+        self._client.disconnect()  # The next call opens a connection that the listener sees.
 
     def _read_output(self) -> None:
         assert self._process.stdout
@@ -185,7 +189,6 @@ class Jvm:
         with suppress(subprocess.TimeoutExpired):
             self._process.wait(1)
         self.kill()
-        self._reader.join(1)
         status = self._process.returncode
         reason = f"killed by signal {-status}" if status < 0 else f"exit status {status}"
         output = "".join(f"\n  {line}" for line in list(self._last_lines))

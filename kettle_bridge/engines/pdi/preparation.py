@@ -31,6 +31,7 @@ from kettle_bridge.values.types import Foreign
 # To name their fields, these would open a file or a server, as a step with a database connection would.
 _LOOK_OUTSIDE = ("CubeInput", "Mapping", "SimpleMapping", "MetaInject", "SingleThreader", "OlapInput", "SASInput")
 _SINK_ID = re.compile(r"(Output|Writer|BulkLoader)(Plugin|Enhanced)?$", re.IGNORECASE)
+_MAY_HAVE_EFFECTS = ("Abort", "WriteToLog", "ScriptValueMod", "Janino", "JavaFilter", "Mapping", "SimpleMapping")
 _NEVER_CHANGE_A_VALUE = ("Dummy", "FilterRows", "SwitchCase", "SortRows", "Unique", "UniqueRowsByHashSet")
 
 
@@ -79,9 +80,15 @@ class _Preparation:
             for at, (holder, maker) in enumerate(written[name][column] for column in outlet.columns)
             if (key := (maker, holder.name, holder.type)) in untouched
         }
+        relays = tuple(name for name in self.running if name not in outlets and self._only_feeds_others(name))
         return PdiRun(
-            self.document.file, self.configuration, self.loadable, self.running, inlets, outlets, passed_through
+            self.document.file, self.configuration, self.loadable, self.running, relays, inlets, outlets, passed_through
         )
+
+    def _only_feeds_others(self, name: str) -> bool:
+        kind = find_step_type(self.document.steps[name].type)
+        is_pure = kind is not None and not kind.written_fields and kind.id not in _MAY_HAVE_EFFECTS
+        return is_pure or name in self.request.input_steps
 
     def _pdi_knows_fields(self, name: str) -> bool:
         """Whether PDI can say what an input step declares, from the file alone."""

@@ -1,7 +1,7 @@
 """A transformation that is ready for rows on PDI, and the loop that moves them."""
 
 from collections.abc import Iterable, Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -12,6 +12,7 @@ from kettle_bridge.engines.base import StepCounts
 from kettle_bridge.engines.pdi import batches
 from kettle_bridge.engines.pdi.companions import Companions
 from kettle_bridge.engines.pdi.configuration import Configuration, encode_variables
+from kettle_bridge.engines.pdi.hatch import Hatch
 from kettle_bridge.engines.pdi.jvm import JavaError
 from kettle_bridge.engines.pdi.messages import condense
 from kettle_bridge.engines.pdi.metadata import encode_fields, pack_foreign, type_name, unpack_foreign
@@ -52,8 +53,8 @@ class Outlet:
     fields: RowMeta
     columns: tuple[int, ...]
 
-    def decode(self, text: str) -> pa.RecordBatch:
-        written, rows = batches.decode(text)
+    def decode(self, batch: bytes) -> pa.RecordBatch:
+        written, rows = batches.decode(batch)
         columns = [
             unpack_foreign(written[at], holder.type) if isinstance(holder.type, Foreign) else written[at]
             for at, holder in zip(self.columns, self.fields, strict=True)
@@ -86,6 +87,7 @@ class PdiRun:
     configuration: Configuration
     loadable: Loadable
     running: tuple[str, ...]
+    relays: tuple[str, ...]  # the steps known to do nothing but feed others
     inlets: Mapping[str, Inlet]
     outlets: Mapping[str, Outlet]
     # The input step and column of each output column that no step touches, by output step and place.
@@ -104,27 +106,30 @@ class PdiRun:
                     inlet.attach(run, name)
                 for name, outlet in self.outlets.items():
                     run.addOutput(name, encode_fields(outlet.written))
-                run.start()
-                yield from self._exchange(run, inputs)
+                run.addRelays(batches.encode_text([[name] for name in self.relays]))
+                with closing(Hatch(runtime.jvm.scratch)) as hatch:
+                    run.start(hatch.path)
+                    hatch.hide()
+                    yield from self._exchange(run, hatch, inputs)
                 if counts is not None:
                     counts.update(self._counts(run))
         except JavaError as error:
             raise KettleBridgeError(f"{self.file}: PDI failed: {condense(str(error))}") from None
 
     def _exchange(
-        self, run: Any, inputs: Mapping[str, Iterable[pa.RecordBatch]]
+        self, run: Any, hatch: Hatch, inputs: Mapping[str, Iterable[pa.RecordBatch]]
     ) -> Iterator[tuple[str, pa.RecordBatch]]:
         """PDI's steps work on while this thread serves whichever end is ready, so neither end can block the other."""
         feeds = [inlet.encode(inputs[name]) for name, inlet in self.inlets.items()]
         outlets = list(self.outlets.items())
         poll, put = run.poll, run.put
         while True:
-            match poll().split(" ", 2):
-                case ["rows", index, text]:
+            match poll().split():
+                case ["rows", index, size]:
                     name, outlet = outlets[int(index)]
-                    yield name, outlet.decode(text)
+                    yield name, outlet.decode(hatch.read(int(size)))
                 case ["wants", index]:
-                    put(int(index), next(feeds[int(index)], None))
+                    put(int(index), hatch.write(next(feeds[int(index)], b"")))
                 case ["failed"]:
                     raise self._failure(run)
                 case ["done"]:
@@ -133,6 +138,8 @@ class PdiRun:
     def _failure(self, run: Any) -> KettleBridgeError:
         ((step, words),) = batches.decode_rows(run.failure())
         message = condense(words or "") or "it stopped the transformation before all rows were through."
+        if "OutOfMemoryError" in message:
+            message += "\nGive PDI more memory with java_options, such as -Xmx8g."
         return Origin(self.file, step).error(message) if step else KettleBridgeError(f"{self.file}: {message}")
 
     def _counts(self, run: Any) -> dict[str, StepCounts]:

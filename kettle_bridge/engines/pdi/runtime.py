@@ -1,5 +1,6 @@
 """PDI started in a JVM, once per process and set of JVM-wide settings, and lent to one run after another."""
 
+import atexit
 import os
 import re
 import shlex
@@ -148,6 +149,7 @@ def borrow(launch: Launch, spare_py4j_jar: bytes | None = None) -> Iterator[Runt
                 runtime.jvm.kill()
 
 
+@atexit.register
 def close_idle() -> None:
     """Ends every JVM that no run is using."""
     with _lock:
@@ -157,7 +159,7 @@ def close_idle() -> None:
 def _close_idle(keep: int) -> None:
     idle = [key for key, runtime in _runtimes.items() if not runtime.borrowers]
     for key in idle[: max(0, len(idle) - keep)]:
-        _runtimes.pop(key).jvm.close()
+        _runtimes.pop(key).jvm.kill()
 
 
 def _forget_after_fork() -> None:

@@ -2,6 +2,7 @@ package kettlebridge;
 
 import java.io.ByteArrayOutputStream;
 import java.math.BigDecimal;
+import java.nio.Buffer;
 import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
 import java.nio.charset.StandardCharsets;
@@ -58,8 +59,12 @@ public class Batch {
     rows++;
   }
 
-  /** The batch in Base64, since py4j returns text far faster than it does bytes. */
+  /** The batch in Base64, for a small one that py4j returns: it does so far faster with text than with bytes. */
   public String encode() {
+    return Base64.getEncoder().encodeToString(toBytes());
+  }
+
+  public byte[] toBytes() {
     int bitmap = padded((rows + 7) / 8);
     int size = 16;
     for (int c = 0; c < types.length; c++) {
@@ -69,12 +74,11 @@ public class Batch {
     out.putLong(rows).putLong(types.length);
     for (int c = 0; c < types.length; c++) {
       out.putLong(types[c]).put(valid[c], 0, bitmap).putLong(0);
-      for (int r = 0; r < rows; r++) {
-        out.putLong(slots[c][r]);
-      }
+      out.asLongBuffer().put(slots[c], 0, rows);
+      ((Buffer) out).position(out.position() + 8 * rows);
       out.put(data[c].toByteArray()).put(new byte[padded(data[c].size()) - data[c].size()]);
     }
-    return Base64.getEncoder().encodeToString(out.array());
+    return out.array();
   }
 
   /** The rows of a batch, each with `spare` empty places at its end. */

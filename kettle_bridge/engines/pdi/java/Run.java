@@ -1,7 +1,11 @@
 package kettlebridge;
 
+import java.io.IOException;
+import java.io.RandomAccessFile;
 import java.util.ArrayList;
+import java.util.HashSet;
 import java.util.List;
+import java.util.Set;
 import java.util.UUID;
 import org.pentaho.di.core.exception.KettleException;
 import org.pentaho.di.core.logging.KettleLogStore;
@@ -22,6 +26,8 @@ public class Run {
   private final List inputSteps = new ArrayList();
   private final List sources = new ArrayList();
   private final List sinks = new ArrayList();
+  private final Set relays = new HashSet();
+  private RandomAccessFile hatch;
   private Trans trans;
   private Supervisor supervisor;
   private boolean started;
@@ -59,7 +65,17 @@ public class Run {
     sinks.add(new Sink(step, Fields.decode(fields, new RowMeta(), step), lock));
   }
 
-  public void start() throws KettleException {
+  /** Names the steps that do nothing but feed others: an input ends early when those others have ended. */
+  public void addRelays(byte[] steps) {
+    Object[][] rows = Batch.decode(steps, 0);
+    for (int i = 0; i < rows.length; i++) {
+      relays.add(rows[i][0]);
+    }
+  }
+
+  /** Batches pass through the file `hatchPath`, one at a time, each only for the length of a call. */
+  public void start(String hatchPath) throws KettleException, IOException {
+    hatch = new RandomAccessFile(hatchPath, "rw");
     // Without a parent of its own, PDI gives two runs of one file the same log.
     trans = new Trans(meta, new SimpleLoggingObject(UUID.randomUUID().toString(), LoggingObjectType.GENERAL, null));
     trans.setMetaStore(meta.getMetaStore());
@@ -84,8 +100,8 @@ public class Run {
     started = true;
   }
 
-  /** Waits briefly, then answers "rows OUTPUT BATCH", "wants INPUT", "done", "failed" or "busy". */
-  public String poll() throws InterruptedException {
+  /** Waits briefly, then answers "rows OUTPUT SIZE", "wants INPUT", "done", "failed" or "busy". */
+  public String poll() throws InterruptedException, IOException {
     Batch batch = null;
     int output = 0;
     synchronized (lock) {
@@ -107,12 +123,18 @@ public class Run {
         }
       }
     }
-    return "rows " + output + " " + batch.encode();
+    byte[] bytes = batch.toBytes();
+    hatch.seek(0L);
+    hatch.write(bytes);
+    return "rows " + output + " " + bytes.length;
   }
 
-  /** Hands over a batch of an input; null ends that input. */
-  public void put(int input, byte[] batch) {
-    ((Source) sources.get(input)).offer(batch);
+  /** Takes a batch of an input from the hatch. A size of zero ends that input. */
+  public void put(int input, int size) throws IOException {
+    byte[] batch = new byte[size];
+    hatch.seek(0L);
+    hatch.readFully(batch);
+    ((Source) sources.get(input)).offer(size == 0 ? (byte[]) null : batch);
   }
 
   /** One row: the step that failed, or null, and PDI's words. */
@@ -146,10 +168,11 @@ public class Run {
   }
 
   /** Ends the run, and says whether every step has come to a halt. */
-  public boolean close() throws InterruptedException {
+  public boolean close() throws InterruptedException, IOException {
     if (trans == null) {
       return true;
     }
+    hatch.close();
     boolean halted = stop();
     supervisor.close();
     KettleLogStore.discardLines(trans.getParent().getLogChannelId(), false);
@@ -193,23 +216,13 @@ public class Run {
     for (int i = 0; i < sources.size(); i++) {
       Source source = (Source) sources.get(i);
       if (source.wantsBatch()) {
-        String step = (String) inputSteps.get(i);
-        if (isOutput(step) || !supervisor.nobodyReads(step)) {
+        if (!supervisor.nobodyReads((String) inputSteps.get(i), relays)) {
           return "wants " + i;
         }
         source.offer(null);
       }
     }
     return null;
-  }
-
-  private boolean isOutput(String step) {
-    for (int i = 0; i < sinks.size(); i++) {
-      if (sink(i).step.equals(step)) {
-        return true;
-      }
-    }
-    return false;
   }
 
   private Sink sink(int index) {

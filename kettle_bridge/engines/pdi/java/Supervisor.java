@@ -3,6 +3,7 @@ package kettlebridge;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.List;
+import java.util.Set;
 import org.pentaho.di.core.RowSet;
 import org.pentaho.di.core.logging.KettleLogStore;
 import org.pentaho.di.core.logging.KettleLoggingEvent;
@@ -81,15 +82,26 @@ public class Supervisor extends StepAdapter {
     return finished.size() >= root.nrSteps();
   }
 
-  /** Whether the step feeds other steps, and all of them have ended. */
-  public boolean nobodyReads(String stepName) {
-    List next = root.getTransMeta().findNextSteps(root.getTransMeta().findStep(stepName));
-    for (int i = 0; i < next.size(); i++) {
-      if (!finished.containsAll(root.findBaseSteps(((StepMeta) next.get(i)).getName()))) {
+  /** Whether further rows from the step would reach only steps that have ended. `relays` do nothing but feed others. */
+  public boolean nobodyReads(String stepName, Set relays) {
+    List pending = new ArrayList();
+    pending.add(stepName);
+    for (int at = 0; at < pending.size(); at++) {
+      String name = (String) pending.get(at);
+      if (finished.containsAll(root.findBaseSteps(name))) {
+        continue;
+      }
+      List next = root.getTransMeta().findNextSteps(root.getTransMeta().findStep(name));
+      if (next.isEmpty() || !relays.contains(name)) {
         return false;
       }
+      for (int i = 0; i < next.size(); i++) {
+        if (!pending.contains(((StepMeta) next.get(i)).getName())) {
+          pending.add(((StepMeta) next.get(i)).getName());
+        }
+      }
     }
-    return !next.isEmpty();
+    return true;
   }
 
   /** A stop without an error counts too: which rows got through before it is a matter of timing. */
