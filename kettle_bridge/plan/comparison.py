@@ -1,12 +1,16 @@
 """Kettle's comparison of fields. The left field's type, trimming, case and sort direction decide."""
 
+from collections.abc import Sequence
+
 from kettle_bridge.plan.conversion import as_string, convert, is_missing
 from kettle_bridge.plan.expressions import Call, Case, Expression, Function, Literal, when
 from kettle_bridge.plan.functions.comparison import (
     bignumber_key,
     binary_key,
     caseless_key,
+    combined_hash,
     empty_as_null,
+    hash_code,
     is_before,
     is_same,
     scaled_key,
@@ -71,9 +75,22 @@ def hash_key(field: Field) -> Expression:
     return binary_key(field.value) if field.type is BINARY else field.value
 
 
+def java_hash(fields: Sequence[Field]) -> Expression:
+    """The hash code of an array of these values."""
+    return combined_hash(*(hash_code(field.value, kind=field.type) for field in fields))
+
+
+def map_keys(fields: Sequence[Field]) -> list[Expression]:
+    """Plain keys for Kettle's hash maps, where rows meet if they compare equal and their hash codes agree."""
+    if sum(field.type is STRING and field.holder.case_insensitive for field in fields) > 1:
+        # A change of case in one text can make up for a change in the next.
+        return [*map(sort_key, fields), java_hash(fields)]
+    return [present(field) if field.type is STRING else hash_key(field) for field in fields]
+
+
 def present(field: Field) -> Expression:
     """The value, or null where Kettle counts it as null."""
-    if field.type is not STRING or field.holder.environment.flag("KETTLE_EMPTY_STRING_DIFFERS_FROM_NULL"):
+    if field.type is not STRING or not field.holder.environment.empty_is_null:
         return field.value
     return empty_as_null(field.value)
 

@@ -2,6 +2,8 @@
 
 import math
 import re
+import struct
+from collections.abc import Iterable
 from decimal import Decimal
 from functools import cache
 from typing import Any
@@ -50,3 +52,27 @@ def decimal_in_order(number: Decimal) -> str:
 def bytes_in_order(data: bytes) -> str:
     """A text that sorts as Kettle sorts binary values: by length, then by signed bytes."""
     return f"{len(data):08x}{data.translate(_SIGNED_BYTES).hex()}"
+
+
+def hash_of(value: Any) -> int:
+    """Java's `hashCode`, without its sign. That of a date is that of its milliseconds."""
+    if isinstance(value, bool):
+        return 1231 if value else 1237
+    if isinstance(value, str):
+        return hash_of_all(memoryview(value.encode("utf-16")).cast("H")[1:], 0)
+    if isinstance(value, bytes):
+        return hash_of_all(memoryview(value).cast("b"), 1)
+    if isinstance(value, Decimal):
+        sign, digits, exponent = value.as_tuple()
+        unscaled = int(Decimal((0, digits, 0)))
+        words = [unscaled >> shift for shift in reversed(range(0, unscaled.bit_length(), 32))]
+        return hash_of_all((hash_of_all(words, 0) * (-1) ** sign, -int(exponent)), 0)
+    if isinstance(value, float):
+        (value,) = struct.unpack("q", struct.pack("d", math.nan if math.isnan(value) else value))
+    return (value ^ (value >> 32)) % 2**32
+
+
+def hash_of_all(codes: Iterable[int], seed: int) -> int:
+    for code in codes:
+        seed = (31 * seed + code) % 2**32
+    return seed

@@ -1,15 +1,15 @@
 """Kettle's addition in a group's total."""
 
-from decimal import MAX_EMAX, MAX_PREC, MIN_EMIN, Context, Decimal
+from decimal import Decimal
 from typing import Any
 
-_EXACT = Context(prec=MAX_PREC, Emax=MAX_EMAX, Emin=MIN_EMIN)
+from kettle_bridge.values.java_numbers import big_add, wrap_long
 
 
 def plus(total: Any, value: Any) -> Any:
-    """Null adds nothing. Integers wrap around at 64 bits, and BigNumbers lose no digit."""
+    """Null adds nothing."""
     if total is None or value is None:
         return value if total is None else total
     if isinstance(total, Decimal):
-        return _EXACT.add(total, value)
-    return (total + value + 2**63) % 2**64 - 2**63 if isinstance(total, int) else total + value
+        return big_add(total, value)
+    return wrap_long(total + value) if isinstance(total, int) else total + value

@@ -6,6 +6,7 @@ Where a measure has `chosen`, that argument is optional, and leaves out the rows
 import math
 from collections.abc import Sequence
 from functools import reduce
+from itertools import dropwhile
 from typing import Any
 
 from kettle_bridge.errors import RowError, UnsupportedError
@@ -62,6 +63,29 @@ def maximum(values: list[Any], keys: list[Any], chosen: Chosen = None, *, rows: 
     """The value in the first row that has the highest plain key."""
     at = max(_among(chosen, rows), key=lambda row: rank(keys[row]), default=None)
     return None if at is None else values[at]
+
+
+@function(first_type, can_fail=False)
+def survivor(
+    values: list[Any], keys: list[Any], kept_keys: list[Any], chosen: Chosen, *, lower: bool, fills: bool, rows: int
+) -> Any:
+    """Starting from null, a row's value takes over if its key is `lower`, or else higher, than the holder's kept key.
+
+    If it `fills`, it also takes over from null.
+    """
+    value, to_beat = None, rank(None)
+    for at in _among(chosen, rows):
+        if (fills and value is None) or (rank(keys[at]) < to_beat if lower else rank(keys[at]) > to_beat):
+            value, to_beat = values[at], rank(kept_keys[at])
+    return value
+
+
+@function(STRING, can_fail=False)
+def join_with_nulls(texts: list[str | None], chosen: Chosen, *, separator: str, rows: int) -> str | None:
+    """From the first text on, with later nulls spelt out. Null if there is no text."""
+    parts = dropwhile(lambda text: text is None, (texts[at] for at in _among(chosen, rows)))
+    spelt = ["null" if text is None else text for text in parts]
+    return separator.join(spelt) if spelt else None
 
 
 @function(STRING, can_fail=False)

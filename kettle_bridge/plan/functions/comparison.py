@@ -4,8 +4,16 @@ from decimal import Decimal
 from typing import Any
 
 from kettle_bridge.plan.expressions import function
-from kettle_bridge.values.comparison import bytes_in_order, decimal_in_order, in_utf16_order, rank, without_case
-from kettle_bridge.values.types import BOOLEAN, STRING
+from kettle_bridge.values.comparison import (
+    bytes_in_order,
+    decimal_in_order,
+    hash_of,
+    hash_of_all,
+    in_utf16_order,
+    rank,
+    without_case,
+)
+from kettle_bridge.values.types import BOOLEAN, INTEGER, STRING, TIMESTAMP, KettleType
 
 
 @function(BOOLEAN, takes_nulls=True, can_fail=False)
@@ -51,3 +59,14 @@ def scaled_key(number: Decimal) -> str:
 @function(STRING, can_fail=False)
 def binary_key(data: bytes) -> str:
     return bytes_in_order(data)
+
+
+@function(INTEGER, can_fail=False)
+def hash_code(value: Any, *, kind: KettleType) -> int:
+    """Java's, from 0 to 2^32 - 1."""
+    return hash_of(value // 1000 if kind is TIMESTAMP else value)
+
+
+@function(INTEGER, takes_nulls=True, can_fail=False)
+def combined_hash(*codes: int | None) -> int:
+    return hash_of_all((code or 0 for code in codes), 1)

@@ -4,11 +4,13 @@ import pyarrow.compute as pc
 
 from kettle_bridge.engines.arrow.batch import Data
 from kettle_bridge.engines.arrow.kernel import Partial, kernel
-from kettle_bridge.engines.arrow.keys import comparable, same
+from kettle_bridge.engines.arrow.keys import comparable, flags, same
 from kettle_bridge.plan.functions import comparison
+from kettle_bridge.values.types import INTEGER, STRING, KettleType
 
 # In UTF-8, every character from U+E000 on starts with this byte or a higher one.
 _FIRST_BYTE_PAST_SURROGATES = 0xEE
+_LOW_32_BITS = 2**32 - 1
 
 kernel(comparison.is_same, takes_scalars=True)(same)
 
@@ -42,7 +44,41 @@ def caseless_key(text: pa.Array) -> pa.Array | Partial:
     )
 
 
+@kernel(comparison.hash_code)
+def hash_code(values: pa.Array, *, kind: KettleType) -> pa.Array | Partial | None:
+    if kind is INTEGER:
+        whole = values.fill_null(0).to_numpy()
+        return pa.array((whole ^ (whole >> 32)) & _LOW_32_BITS, mask=flags(values.is_null()))
+    if kind is STRING:
+        hashes = pa.array(_text_hashes(values), mask=flags(values.is_null()))
+        return Partial(hashes, pc.invert(pc.string_is_ascii(values)))
+    return None
+
+
+@kernel(comparison.combined_hash)
+def combined_hash(*codes: pa.Array) -> pa.Array:
+    combined = np.ones(len(codes[0]), np.int64)
+    for code in codes:
+        combined = (31 * combined + code.fill_null(0).to_numpy()) & _LOW_32_BITS
+    return pa.array(combined)
+
+
+def _text_hashes(text: pa.Array) -> np.ndarray:
+    """Right for ASCII, where each byte is a character."""
+    offsets, data = _contents(text)
+    sizes = np.diff(offsets)
+    powers = np.cumprod(np.append(1, np.full(sizes.max(), 31)).astype(np.uint32), dtype=np.uint32)
+    terms = powers[np.repeat(offsets[1:] - 1, sizes) - np.arange(len(data), dtype=np.int32)] * data
+    sums = np.append(np.uint32(0), np.cumsum(terms, dtype=np.uint32))
+    return np.diff(sums[offsets]).astype(np.int64)
+
+
 def _highest_byte(text: pa.Array) -> int:
+    return int(_contents(text)[1].max(initial=0))
+
+
+def _contents(text: pa.Array) -> tuple[np.ndarray, np.ndarray]:
+    """Offsets from 0, and the bytes that they point into."""
     _, offsets, data = text.buffers()
-    start, end = np.frombuffer(offsets, np.int32)[[text.offset, text.offset + len(text)]]
-    return int(np.frombuffer(data, np.uint8)[start:end].max()) if end > start else 0
+    bounds = np.frombuffer(offsets, np.int32)[text.offset : text.offset + len(text) + 1]
+    return bounds - bounds[0], np.frombuffer(data or b"", np.uint8)[bounds[0] : bounds[-1]]

@@ -1,0 +1,10 @@
+from kettle_bridge.plan.grouping import Measures
+from kettle_bridge.plan.stream import Stream
+from kettle_bridge.steps.context import Step
+from kettle_bridge.steps.registry import step_type
+
+
+@step_type("BlockingStep", "Blocking Step")
+def blocking_step(step: Step) -> Stream:
+    # Holding all rows back changes only when they come out.
+    return step.input if step.options.flag("pass_all_rows") else Measures(step.input).aggregate(last_row=True)

@@ -1,0 +1,68 @@
+from kettle_bridge.documents.element import Element
+from kettle_bridge.plan.comparison import map_keys, present, sort_key
+from kettle_bridge.plan.conversion import as_number
+from kettle_bridge.plan.expressions import Expression, Literal, when
+from kettle_bridge.plan.functions import aggregates
+from kettle_bridge.plan.functions.logic import coalesce, fail, is_not_null, is_null, same_integer
+from kettle_bridge.plan.grouping import Measures, as_columns, widened
+from kettle_bridge.plan.stream import Field, Stream
+from kettle_bridge.steps.aggregation import (
+    COUNTS,
+    NULL_IS_LEAST,
+    code_of,
+    common_measure,
+    declared,
+    gives_row_if_empty,
+    is_set,
+    or_zero,
+    subject_of,
+)
+from kettle_bridge.steps.context import Step
+from kettle_bridge.steps.registry import step_type
+from kettle_bridge.values.types import INTEGER, NUMBER
+
+_SUMS_ARE_NUMBERS = "KETTLE_COMPATIBILITY_MEMORY_GROUP_BY_SUM_AVERAGE_RETURN_NUMBER_TYPE"
+
+
+@step_type("MemoryGroupBy", "Memory Group By", limits="Refuses a percentile of NaN, and distinct binary values.")
+def memory_group_by(step: Step) -> Stream:
+    rows = step.input
+    by = [rows[entry.text("name")] for entry in step.options.all("group/field")]
+    groups = Measures(*as_columns(rows, map_keys(by)), adjacent=False)
+    results = [_result(step, groups, entry) for entry in step.options.all("fields/field")]
+    return widened(groups.aggregate(row_if_empty=gives_row_if_empty(step)).select(()), by + results)
+
+
+def _result(step: Step, groups: Measures, entry: Element) -> Field:
+    code, subject = code_of(entry.text("type")), subject_of(step, entry)
+    groups.label = entry.text("aggregate") or ""
+    value: Expression
+    if subject is None or code == "COUNT_ANY":
+        value = groups.of(aggregates.count_rows)
+    else:
+        value = or_zero(step, _measure(step, groups, entry, subject))
+    if code not in COUNTS and gives_row_if_empty(step):
+        is_empty = same_integer(groups.of(aggregates.count_rows), Literal(0, INTEGER))
+        value = when(is_empty, Literal(None, value.type), value)
+    return Field(declared(step, entry, value.type, subject), value)
+
+
+def _measure(step: Step, groups: Measures, entry: Element, subject: Field) -> Expression:
+    """Each result starts as the group's first value, which stays, even as empty text, if nothing replaces it."""
+    code, value = code_of(entry.text("type")), subject.value
+    known = is_not_null(present(subject))
+    if code == "FIRST":
+        return coalesce(groups.of(aggregates.first, value), groups.of(aggregates.first, value, known))
+    if code == "LAST":
+        return coalesce(groups.of(aggregates.last, value, known), groups.of(aggregates.first, value))
+    if code in ("MIN", "MAX"):
+        # Unlike Group By, it lets an earlier descending sort turn its comparison around.
+        extreme = aggregates.minimum if (code == "MIN") != subject.holder.sorted_descending else aggregates.maximum
+        if code == "MAX" or is_set(step, NULL_IS_LEAST):
+            return groups.of(extreme, value, sort_key(subject))
+        return coalesce(groups.of(extreme, value, sort_key(subject), known), groups.of(aggregates.first, value))
+    if code == "STD_DEV":
+        stop = fail(message="a standard deviation cannot take null here. Filter out those rows.", returns=NUMBER)
+        number = as_number(subject)
+        return groups.of(aggregates.standard_deviation, when(is_null(number), stop, number), sample=False)
+    return common_measure(step, groups, entry, subject, as_numbers=is_set(step, _SUMS_ARE_NUMBERS))
