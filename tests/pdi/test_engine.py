@@ -16,8 +16,9 @@ import pytest
 import kettle_bridge
 from kettle_bridge import KettleBridgeError, StepError, Transformation
 from kettle_bridge.engines.pdi.install import find_install
+from kettle_bridge.engines.pdi.run import SETTLE
 from kettle_bridge.preparation import prepare
-from tests.pdi.support import NUMBERS, PUT, ends_soon, java_step, load, text_step
+from tests.pdi.support import NUMBERS, PUT, ends_soon, java_step, load, mapping_step, sub_transformation, text_step
 from tests.support.ktr import chain, injector, step
 
 pytestmark = pytest.mark.pdi
@@ -163,3 +164,22 @@ def test_from_a_zip_each_process_has_its_own_jvm_and_nothing_is_written_or_left(
     assert ends_soon(childs)
     assert listing() == before
     assert sorted(path.name for path in tmp_path.iterdir()) == ["library.zip", "test.ktr"]
+
+
+@pytest.mark.parametrize("inside", [False, True])
+def test_an_input_that_asks_to_settle_gets_each_rows_results_before_the_next(tmp_path, inside):
+    slow = java_step(f"if (seen % 10L == 0L) try {{ Thread.sleep(250L); }} catch (Exception e) {{}} {PUT} {PUT}")
+    sub_transformation(slow).write(tmp_path / "sub.ktr")
+    ktr = chain(mapping_step("${Internal.Entry.Current.Directory}/sub.ktr") if inside else slow)
+    prepared = prepare(load(ktr, tmp_path)._request, {"INPUT": NUMBERS.schema})
+    results, seen = [], []
+
+    def rows():
+        for n in range(30):
+            yield pa.record_batch({"n": [n]})
+            yield NUMBERS.to_batches()[0].slice(0, 0).replace_schema_metadata(SETTLE)
+            seen.append(len(results))
+
+    for _, batch in prepared.run.execute({"INPUT": rows()}):
+        results += batch["n"].to_pylist()
+    assert seen == list(range(2, 62, 2))

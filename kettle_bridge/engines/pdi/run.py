@@ -21,6 +21,9 @@ from kettle_bridge.errors import KettleBridgeError, Origin
 from kettle_bridge.values.fields import RowMeta
 from kettle_bridge.values.types import Foreign
 
+# The schema metadata of an empty batch that means: give every row that you can before you ask for the next batch.
+SETTLE = {b"kettle_bridge": b"settle"}
+
 
 @dataclass(frozen=True)
 class Inlet:
@@ -34,9 +37,12 @@ class Inlet:
         host_columns = set(self.arriving)
         run.addInput(step, encode_fields(self.fields, host_columns), encode_fields(self.arriving, host_columns))
 
-    def encode(self, stream: Iterable[pa.RecordBatch]) -> Iterator[bytes]:
+    def encode(self, stream: Iterable[pa.RecordBatch]) -> Iterator[bytes | None]:
+        """None stands for a batch that asks the steps to settle."""
         names = [type_name(holder) for holder in self.arriving]
         for batch in stream:
+            if not batch.num_rows and batch.schema.metadata == SETTLE:
+                yield None
             for piece in batches.split(batch):
                 columns = [
                     pack_foreign(piece.column(at)) if isinstance(holder.type, Foreign) else piece.column(at)
@@ -129,7 +135,11 @@ class PdiRun:
                     name, outlet = outlets[int(index)]
                     yield name, outlet.decode(hatch.read(int(size)))
                 case ["wants", index]:
-                    put(int(index), hatch.write(next(feeds[int(index)], b"")))
+                    batch = next(feeds[int(index)], b"")
+                    if batch is None:
+                        run.settle(int(index))
+                    else:
+                        put(int(index), hatch.write(batch))
                 case ["failed"]:
                     raise self._failure(run)
                 case ["done"]:

@@ -19,7 +19,7 @@ import org.pentaho.di.trans.step.StepMeta;
 
 /** One run of a transformation. Python drives it from one thread, by calling poll and doing what it says. */
 public class Run {
-  private static final long POLL_MILLIS = 100L, STOP_MILLIS = 3000L;
+  private static final long POLL_MILLIS = 100L, SETTLE_MILLIS = 1L, STOP_MILLIS = 3000L;
 
   private final TransMeta meta;
   private final Object lock = new Object();
@@ -27,9 +27,12 @@ public class Run {
   private final List sources = new ArrayList();
   private final List sinks = new ArrayList();
   private final Set relays = new HashSet();
+  private final Set pausedSources = new HashSet();
   private RandomAccessFile hatch;
   private Trans trans;
   private Supervisor supervisor;
+  private Activity activity;
+  private boolean settled;
   private boolean started;
   private String startFailure;
   private long deadline;
@@ -74,7 +77,7 @@ public class Run {
   }
 
   /** Batches pass through the file `hatchPath`, one at a time, each only for the length of a call. */
-  public void start(String hatchPath) throws KettleException, IOException {
+  public void start(String hatchPath) throws KettleException, IOException, InterruptedException {
     hatch = new RandomAccessFile(hatchPath, "rw");
     // Without a parent of its own, PDI gives two runs of one file the same log.
     trans = new Trans(meta, new SimpleLoggingObject(UUID.randomUUID().toString(), LoggingObjectType.GENERAL, null));
@@ -96,7 +99,8 @@ public class Run {
     for (int i = 0; i < inputSteps.size(); i++) {
       supervisor.discardInputOf(trans.getStepInterface((String) inputSteps.get(i), 0));
     }
-    trans.startThreads();
+    activity = new Activity(trans, new ThreadGroup("kettle-bridge steps"));
+    activity.startSteps();
     started = true;
   }
 
@@ -104,6 +108,9 @@ public class Run {
   public String poll() throws InterruptedException, IOException {
     Batch batch = null;
     int output = 0;
+    if (!pausedSources.isEmpty() && !settled) {
+      settled = !hasQueuedInput() && activity.isIdle();
+    }
     synchronized (lock) {
       for (int attempt = 0; batch == null; attempt++) {
         boolean finished = started && supervisor.allFinished();
@@ -111,15 +118,19 @@ public class Run {
           return "failed";
         }
         for (int i = 0; i < sinks.size() && batch == null; i++) {
-          batch = sink(i).take(finished);
+          batch = sink(i).take(finished || settled);
           output = i;
         }
         if (batch == null) {
+          if (settled) {
+            settled = false;
+            pausedSources.clear();
+          }
           String news = finished ? "done" : inputWanted();
           if (news != null || attempt > 0) {
             return news == null ? "busy" : news;
           }
-          lock.wait(POLL_MILLIS);
+          lock.wait(pausedSources.isEmpty() ? POLL_MILLIS : SETTLE_MILLIS);
         }
       }
     }
@@ -135,6 +146,12 @@ public class Run {
     hatch.seek(0L);
     hatch.readFully(batch);
     ((Source) sources.get(input)).offer(size == 0 ? (byte[]) null : batch);
+  }
+
+  /** Asks for no more of this input until the steps are idle and all rows written so far have been fetched. */
+  public void settle(int input) {
+    pausedSources.add(sources.get(input));
+    activity.reset();
   }
 
   /** One row: the step that failed, or null, and PDI's words. */
@@ -215,7 +232,7 @@ public class Run {
   private String inputWanted() {
     for (int i = 0; i < sources.size(); i++) {
       Source source = (Source) sources.get(i);
-      if (source.wantsBatch()) {
+      if (source.wantsBatch() && !pausedSources.contains(source)) {
         if (!supervisor.nobodyReads((String) inputSteps.get(i), relays)) {
           return "wants " + i;
         }
@@ -223,6 +240,15 @@ public class Run {
       }
     }
     return null;
+  }
+
+  private boolean hasQueuedInput() {
+    for (int i = 0; i < sources.size(); i++) {
+      if (((Source) sources.get(i)).hasBatch()) {
+        return true;
+      }
+    }
+    return false;
   }
 
   private Sink sink(int index) {

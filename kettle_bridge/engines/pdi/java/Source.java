@@ -82,6 +82,12 @@ public class Source extends InjectorMeta {
     }
   }
 
+  public boolean hasBatch() {
+    synchronized (lock) {
+      return !waiting.isEmpty();
+    }
+  }
+
   /** Queues a batch; null ends the input. */
   public void offer(byte[] batch) {
     synchronized (lock) {
