@@ -123,3 +123,16 @@ def test_a_mapping_runs_and_can_be_the_output(tmp_path, output):
 
 def test_a_sub_transformation_can_be_called_directly(tmp_path):
     assert load(sub_transformation(text_step('"x"')), tmp_path).run(NUMBERS)["text"].to_pylist() == ["x"] * 10
+
+
+def test_a_second_injector_must_be_named_as_an_input(tmp_path):
+    ktr = chain()
+    ktr.steps.append(injector("Forgotten"))
+    ktr.hops.append(("Forgotten", "OUTPUT"))
+    with pytest.raises(StepError, match=r"step 'Forgotten': .*Name it as an input"):
+        load(ktr, tmp_path).run(NUMBERS)
+
+
+def test_pdi_names_the_fields_of_a_source_that_only_it_knows(tmp_path):
+    ktr = chain(input=java_step("stopAll();", "INPUT", code="Integer"))
+    assert load(ktr, tmp_path).run(pa.table({"more": ["x"], "CODE": ["7"]})).to_pylist() == [{"code": 7, "more": "x"}]

@@ -1,5 +1,6 @@
 """Runs a `.kjb` on PDI."""
 
+from dataclasses import replace
 from typing import NamedTuple
 
 from kettle_bridge.documents.job import JobDocument
@@ -21,7 +22,11 @@ class Result(NamedTuple):
 
 def run_job(document: JobDocument, configuration: Configuration) -> tuple[list[Result], Result]:
     """The result of each entry, in the order that they ended, and of the job."""
-    secrets = configuration.settings.secrets
+    settings, secrets = configuration.settings, configuration.settings.secrets
+    # A job reads the JVM's properties over its own variables, so a variable must replace the property of its name.
+    given = {name: value for name, value in settings.variables.items() if name not in settings.parameters}
+    properties = {name: given.get(name, value) for name, value in settings.properties.items()}
+    configuration = replace(configuration, settings=replace(settings, properties=properties))
     variables = encode_variables(configuration.variables(document))
     try:
         with configuration.runtime() as runtime, runtime.jvm.calling():

@@ -30,6 +30,7 @@ from kettle_bridge.values.types import Foreign
 
 # To name their fields, these would open a file or a server, as a step with a database connection would.
 _LOOK_OUTSIDE = ("CubeInput", "Mapping", "SimpleMapping", "MetaInject", "SingleThreader", "OlapInput", "SASInput")
+_FED_FROM_OUTSIDE = ("Injector", "MappingInput", "RowsFromResult")
 _SINK_ID = re.compile(r"(Output|Writer|BulkLoader)(Plugin|Enhanced)?$", re.IGNORECASE)
 _MAY_HAVE_EFFECTS = ("Abort", "WriteToLog", "ScriptValueMod", "Janino", "JavaFilter", "Mapping", "SimpleMapping")
 _NEVER_CHANGE_A_VALUE = ("Dummy", "FilterRows", "SwitchCase", "SortRows", "Unique", "UniqueRowsByHashSet")
@@ -60,7 +61,12 @@ class _Preparation:
         ]
         options = [step.options for step in self.working]
         companions, self.inner = find_companions(document, options, request.settings.variables)
-        raise_together([*selection.problems, *missing_plugins(runtime, document, self.working, self.inner)])
+        unfed = [
+            Origin(document.file, step.name).error("it gets its rows from outside. Name it as an input step too.")
+            for step in self.working
+            if step.type in _FED_FROM_OUTSIDE and not document.previous(step.name)
+        ]
+        raise_together([*selection.problems, *unfed, *missing_plugins(runtime, document, self.working, self.inner)])
         xml = cut(document, self.running, self.blank, request.input_steps)
         self.loadable = Loadable(xml, configuration.variables(document), companions)
 
