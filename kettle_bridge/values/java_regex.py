@@ -9,11 +9,12 @@ from unicodedata import category
 from kettle_bridge.errors import RowError, UnsupportedError
 from kettle_bridge.values.java_text import from_units, is_mark, to_units, without_trailing_empty
 from kettle_bridge.values.regex_matcher import Matcher, Spans
-from kettle_bridge.values.regex_syntax import Anchor, Parser, Reference, descendants, quote
+from kettle_bridge.values.regex_syntax import Anchor, Char, Parser, Reference, Series, descendants, quote
 from kettle_bridge.values.regex_translation import ASCII, suits_python, translate
 
-__all__ = ["JavaPattern", "Match", "compile_java", "quote", "quote_replacement"]
+__all__ = ["REFUSED_CONSTRUCTS", "JavaPattern", "Match", "compile_java", "quote", "quote_replacement"]
 
+REFUSED_CONSTRUCTS = r"In patterns: `\G`, `\X`, Unicode scripts, rare Unicode blocks, and unbounded lookbehind."
 _PAGE = 1024
 _TEMPLATE_PART = re.compile(r"([^\\$]+)|\\(.)|\$\{([A-Za-z][A-Za-z0-9]*)\}|\$([0-9]+)|.", re.DOTALL)
 
@@ -53,6 +54,14 @@ class JavaPattern:
         self._has_boundaries = any(isinstance(node, Anchor) and node.kind in "bB" for node in nodes)
         self._suits_python = suits_python(self.tree)
         self._wide: tuple[frozenset[int], re.Pattern[str] | None] = (frozenset(), None)
+
+    @cached_property
+    def plain_text(self) -> str | None:
+        """The one text that the pattern matches, if it is as simple as that."""
+        parts = self.tree.parts if isinstance(self.tree, Series) else (self.tree,)
+        characters = [part.literal for part in parts if isinstance(part, Char) and part.literal]
+        is_plain = len(characters) == len(parts) and not any("\ud800" <= char <= "\udfff" for char in characters)
+        return "".join(characters) if is_plain else None
 
     def fullmatch(self, text: str) -> Match | None:
         """`Matcher.matches`."""

@@ -6,7 +6,10 @@ import unicodedata
 from kettle_bridge.errors import RowError, UnsupportedError
 
 # What `Character.isWhitespace` accepts, and so what Kettle trims: no kind of no-break space.
-WHITESPACE = "\t\n\v\f\r\x1c\x1d\x1e\x1f \u1680\u2000\u2001\u2002\u2003\u2004\u2005\u2006\u2008\u2009\u200a\u2028\u2029\u205f\u3000"  # noqa: E501
+WHITESPACE = (
+    "\t\n\v\f\r\x1c\x1d\x1e\x1f "
+    "\u1680\u2000\u2001\u2002\u2003\u2004\u2005\u2006\u2008\u2009\u200a\u2028\u2029\u205f\u3000"
+)
 # What `String.trim` removes.
 CONTROLS_AND_SPACE = "".join(map(chr, range(33)))
 # Padding or repeating to more characters than this is refused.

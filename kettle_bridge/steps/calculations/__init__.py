@@ -1,0 +1,1 @@
+"""The Calculator's functions, by topic."""

@@ -1,0 +1,90 @@
+"""What the steps that work on text have in common."""
+
+from dataclasses import replace
+
+from kettle_bridge.documents.element import Element
+from kettle_bridge.plan.expressions import Expression, Literal, Unavailable, when
+from kettle_bridge.plan.functions import conversion, regex, text
+from kettle_bridge.plan.functions.logic import fail, is_null
+from kettle_bridge.plan.stream import Field, Stream
+from kettle_bridge.steps.context import Step
+from kettle_bridge.values.date_format import DateFormat
+from kettle_bridge.values.fields import FieldHolder
+from kettle_bridge.values.types import BIGNUMBER, BOOLEAN, DATE, INTEGER, NUMBER, STRING, TIMESTAMP, KettleType
+
+NULL_TEXT = Literal(None, STRING)
+
+
+def constant(value: str | None) -> Literal:
+    return Literal(value, STRING)
+
+
+def joined(*parts: Expression | str) -> Expression:
+    """One after the other; null if any is."""
+    values = [constant(part) if isinstance(part, str) else part for part in parts if part != ""]
+    return text.concat(*values) if len(values) > 1 else values[0] if values else constant("")
+
+
+def unless_empty(value: Expression, changed: Expression) -> Expression:
+    """Null and empty text stay as they are."""
+    return when(conversion.is_empty(value), value, changed)
+
+
+def failing_unless_null(value: Expression, message: str, kind: KettleType) -> Expression:
+    return when(is_null(value), Literal(None, kind), fail(message=message, returns=kind))
+
+
+def uncaught(stream: Stream) -> Stream:
+    """For failures that Kettle's step does not expect, and so does not send down its error hop."""
+    return replace(stream, problems=None)
+
+
+def text_field(step: Step, stream: Stream, name: str | None) -> Field:
+    field = stream[name]
+    if field.type is not STRING:
+        raise step.error(f"field '{field.name}' is a {field.type}, not a String. Convert it with Select Values first.")
+    return field
+
+
+def trim_side(code: str | None) -> str:
+    return side if (side := (code or "").lower()) in ("left", "right", "both") else "none"
+
+
+def trimmed(value: Expression, side: str) -> Expression:
+    return value if side == "none" else text.trim(value, side=side)
+
+
+def formats_in(options: Element) -> dict[str, object]:
+    """The formats of a `<field>`, under the tags that most steps use."""
+    return {
+        "length": options.integer("length", -1),
+        "precision": options.integer("precision", -1),
+        "mask": options.text("format"),
+        "decimal_symbol": options.text("decimal"),
+        "grouping_symbol": options.text("group"),
+        "currency_symbol": options.text("currency"),
+    }
+
+
+def java_text_of(field: Field) -> Expression:
+    """Java's `toString` of the value, which knows nothing of masks or trimming."""
+    if field.type in (INTEGER, NUMBER):
+        return conversion.java_string(field.value)
+    if field.type is BIGNUMBER:
+        return text.bignumber_text(field.value)
+    if field.type is BOOLEAN:
+        return conversion.format_boolean(field.value, true="true", false="false")
+    if field.type is DATE:
+        return conversion.format_date(field.value, format=_java_format(field.holder, "EEE MMM dd HH:mm:ss zzz y"))
+    if field.type is TIMESTAMP:
+        full = conversion.format_timestamp(field.value, format=_java_format(field.holder, "yyyy-MM-dd HH:mm:ss.SSSSSS"))
+        return regex.replace_matches(full, pattern=r"(\.\d+?)0+$", replacement="$1")
+    if field.type is STRING:
+        return field.value
+    return Unavailable(f"Kettle writes the Binary field '{field.name}' as its address in memory", STRING)
+
+
+def _java_format(holder: FieldHolder, mask: str) -> DateFormat:
+    format = DateFormat(mask, "en_US", holder.environment.timezone, False)
+    format.check_supported()
+    return format
