@@ -1,0 +1,40 @@
+from kettle_bridge.plan.functions import comparison
+from kettle_bridge.udfs.spark.forms.registry import Scope, form, templates
+from kettle_bridge.udfs.spark.sql import Sql, sign_of, text
+from kettle_bridge.values.types import NUMBER
+
+templates({comparison.empty_as_null: "IF({0} = '', NULL, {0})"})
+
+_HIGHEST = "\U0010ffff"
+
+
+def is_ascii(value: object) -> str:
+    return f"length({value}) = octet_length({value})"
+
+
+def _zeros_can_meet(*values: Sql) -> bool:
+    return all(value.type is NUMBER and (value.constant is None or value.constant.value == 0) for value in values)
+
+
+@form(comparison.is_same)
+def _is_same(_: Scope, left: Sql, right: Sql) -> str:
+    if not _zeros_can_meet(left, right):
+        return f"{left} <=> {right}"
+    # Given `x = 0`, the optimiser would put 0.0 for x in the rest of a condition.
+    return f"IF({left} <=> {right}, {sign_of(left)} <=> {sign_of(right)}, FALSE) <=> TRUE"
+
+
+@form(comparison.is_before)
+def _is_before(_: Scope, left: Sql, right: Sql) -> str:
+    less = f"{left} < {right}"
+    if _zeros_can_meet(left, right):
+        less = f"({less} OR {left} <= {right} AND {sign_of(left)} < {sign_of(right)})"
+    # Of all ways to say it, this one folds to what a scan can use when one side is constant.
+    return f"{right} IS NOT NULL AND ({left} IS NULL OR {less})"
+
+
+@form(comparison.text_key)
+def _text_key(_: Scope, value: Sql) -> str:
+    escaped = f"replace({value}, {text(_HIGHEST)}, {text(_HIGHEST + chr(1))})"
+    high = text(r"[\x{E000}-\x{FFFF}]")
+    return f"IF({is_ascii(value)}, {value}, regexp_replace({escaped}, {high}, {text(_HIGHEST + '$0')}))"

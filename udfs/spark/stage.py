@@ -1,0 +1,146 @@
+"""What a Python worker does with one partition.
+
+A partition is one stream of batches. To hold several inputs or outputs it is tagged: its first column says whose row
+each one is, and every input or output has columns of its own after that.
+"""
+
+import json
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from contextlib import contextmanager
+from dataclasses import astuple, dataclass, field
+from itertools import chain
+
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from kettle_bridge.documents.secrets import without_secrets
+from kettle_bridge.engines.arrow.executor import record_batch
+from kettle_bridge.engines.base import StepCounts
+from kettle_bridge.errors import KettleBridgeError
+
+Inputs = Mapping[str, Iterable[pa.RecordBatch]]
+Counts = dict[str, StepCounts]
+Run = Callable[[Inputs, Counts | None], Iterator[tuple[str, pa.RecordBatch]]]
+
+# The tag of a row that belongs to no input or output.
+NO_ONE = -1
+
+
+@dataclass(frozen=True)
+class Stage:
+    run: Run
+    inputs: Mapping[str, pa.Schema]  # as `run` takes them
+    outputs: Mapping[str, pa.Schema]  # as Spark takes them
+    tagged_in: bool
+    tagged_out: bool
+    counting: bool  # a last row and column hold the counts of `run`, as JSON
+    secrets: tuple[str, ...] = field(repr=False)
+
+    def __call__(self, batches: Iterator[pa.RecordBatch]) -> Iterator[pa.RecordBatch]:
+        first = next((batch for batch in batches if batch.num_rows), None)
+        if first is None:
+            return
+        counts: Counts = {}
+        with plain_errors(self.secrets):
+            for name, batch in self.run(self._inputs(chain([first], batches)), counts if self.counting else None):
+                columns = conformed(batch.columns, self.outputs[name])
+                yield self._leaving(name, columns, batch.num_rows, pa.nulls(batch.num_rows, pa.string()))
+        if self.counting:
+            yield self._leaving(None, [], 1, pa.array([json.dumps({key: astuple(n) for key, n in counts.items()})]))
+        deque(batches, maxlen=0)  # Spark takes unread input for a fault, and would not reuse this worker.
+
+    def _inputs(self, batches: Iterator[pa.RecordBatch]) -> Inputs:
+        if not self.tagged_in:
+            ((name, schema),) = self.inputs.items()
+            return {name: (_batch(batch.columns, schema, batch.num_rows) for batch in batches)}
+        sorter = _Sorter(batches, list(self.inputs.values()))
+        return {name: sorter.batches_of(tag) for tag, name in enumerate(self.inputs)}
+
+    def _leaving(self, name: str | None, own: list[pa.Array], rows: int, counts: pa.Array) -> pa.RecordBatch:
+        columns = own
+        if self.tagged_out:
+            tag = NO_ONE if name is None else list(self.outputs).index(name)
+            columns = [pa.repeat(pa.scalar(tag, pa.int32()), rows)]
+            for other, schema in self.outputs.items():
+                columns += own if other == name else [pa.nulls(rows, kind) for kind in schema.types]
+            columns += [counts] if self.counting else []
+        names = ["tag"] * self.tagged_out + [label for schema in self.outputs.values() for label in schema.names]
+        return record_batch(columns, names + ["counts"] * self.counting, rows)
+
+
+class _Sorter:
+    """Deals rows that are sorted by their tag to the inputs. Those that are not yet asked for wait in memory."""
+
+    def __init__(self, batches: Iterator[pa.RecordBatch], schemas: list[pa.Schema]) -> None:
+        self.batches, self.schemas = batches, schemas
+        self.waiting: list[deque[pa.RecordBatch]] = [deque() for _ in schemas]
+        self.reached = NO_ONE
+
+    def batches_of(self, tag: int) -> Iterator[pa.RecordBatch]:
+        while self.waiting[tag] or self.reached <= tag:
+            if self.waiting[tag]:
+                yield self.waiting[tag].popleft()
+            else:
+                self._deal(next(self.batches, None))
+
+    def _deal(self, batch: pa.RecordBatch | None) -> None:
+        if batch is None:
+            self.reached = len(self.schemas)
+            return
+        start = 1
+        for tag, schema in enumerate(self.schemas):
+            mine = pc.equal(batch.column(0), tag)
+            if rows := mine.true_count:
+                piece = batch.slice(pc.index(mine, True).as_py(), rows)
+                self.waiting[tag].append(_batch(piece.columns[start : start + len(schema)], schema, rows))
+                self.reached = tag
+            start += len(schema)
+
+
+@dataclass(frozen=True)
+class WithOrdinals:
+    """Passes the input's last column, its ordinal, around a run that cannot carry it.
+
+    Row n of an output gets the ordinal of row n of the input, or the latest if there is none yet.
+    """
+
+    run: Run
+
+    def __call__(self, inputs: Inputs, counts: Counts | None) -> Iterator[tuple[str, pa.RecordBatch]]:
+        ((step, batches),) = inputs.items()
+        unused: dict[str, pa.ChunkedArray] = {}
+        read: list[pa.Array] = []
+        seen: dict[str, int] = {}
+
+        def without_ordinals() -> Iterator[pa.RecordBatch]:
+            for batch in batches:
+                read.append(batch.columns[-1])
+                yield batch.select(range(batch.num_columns - 1))
+
+        for name, batch in self.run({step: without_ordinals()}, counts):
+            chunks = [*(unused[name].chunks if name in unused else ()), *read[seen.get(name, 0) :]]
+            ready, seen[name] = pa.chunked_array(chunks, pa.int64()), len(read)
+            ordinals, unused[name] = ready[: batch.num_rows], ready[batch.num_rows :]
+            latest = pa.repeat(read[-1][-1] if read else pa.scalar(0), batch.num_rows - len(ordinals))
+            yield name, batch.append_column("ordinal", pa.concat_arrays([*ordinals.chunks, latest]))
+
+
+def conformed(columns: Iterable[pa.Array], schema: pa.Schema) -> list[pa.Array]:
+    """The same values in the types of the schema."""
+    pairs = zip(columns, schema.types, strict=True)
+    return [column if column.type == kind else column.cast(kind) for column, kind in pairs]
+
+
+def _batch(columns: Iterable[pa.Array], schema: pa.Schema, rows: int) -> pa.RecordBatch:
+    return record_batch(conformed(columns, schema), schema.names, rows)
+
+
+@contextmanager
+def plain_errors(secrets: tuple[str, ...]) -> Iterator[None]:
+    """Spark sends back the text of a traceback; for a user's mistake, keep that short."""
+    try:
+        with without_secrets(secrets):
+            yield
+    except KettleBridgeError as error:
+        raise error.with_traceback(None) from None
