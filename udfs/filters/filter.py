@@ -1,0 +1,138 @@
+"""A prepared transformation between a host's lines in and its lines out."""
+
+import logging
+import os
+import sys
+from collections import deque
+from collections.abc import Iterator, Mapping
+from contextlib import closing
+from dataclasses import dataclass, field
+from typing import IO
+
+import pyarrow as pa
+
+from kettle_bridge.documents.secrets import without_secrets
+from kettle_bridge.errors import KettleBridgeError, Origin, RowError, quoted
+from kettle_bridge.plan.partitioning import Scope
+from kettle_bridge.prepared import Prepared
+from kettle_bridge.udfs.filters import cells, lines
+from kettle_bridge.udfs.filters.formats import Format
+
+_SHOWN = 80
+
+
+@dataclass(frozen=True)
+class Filter:
+    """It runs the engine itself, since no Arrow type of a host could hold Pig's unlimited decimals."""
+
+    prepared: Prepared
+    format: Format
+    # The rows of the input steps after the first, which every process gets whole.
+    tables: Mapping[str, pa.Table] = field(default_factory=dict)
+
+    @property
+    def sent(self) -> pa.Schema:
+        return next(iter(self.prepared.input_schemas.values()))
+
+    @property
+    def returned(self) -> pa.Schema:
+        return next(iter(self.prepared.output_schemas.values()))
+
+    def serve(self, grouped: bool) -> None:
+        """Filter standard input to standard output."""
+        self.format.check_surroundings()
+        if not grouped:
+            self.check_row_by_row(
+                "Take the script that --script prints, or group the rows yourself and pass --grouped."
+            )
+        logging.basicConfig(format="%(message)s")
+        logging.getLogger("kettle_bridge").setLevel(logging.INFO)
+        # From here on, what a step, a library or a child process prints cannot be taken for a row.
+        with open(os.dup(1), "wb") as rows:
+            os.dup2(2, 1)
+            self.run(sys.stdin.buffer, rows)
+
+    def run(self, source: IO[bytes], sink: IO[bytes]) -> None:
+        prepared = self.prepared
+        arriving = self._read(source)
+        inputs = {next(iter(prepared.input_schemas)): arriving}
+        inputs |= {step: prepared._arriving(step, table.to_batches()) for step, table in self.tables.items()}
+        with without_secrets(prepared.secrets), closing(prepared.run.execute(inputs)) as results:  # type: ignore[type-var]
+            for step, batch in results:
+                if batch.num_rows:
+                    sink.write(self._lines(step, batch))
+            # Hive fails a script that leaves input unread, as a step that ends early may.
+            deque(arriving, maxlen=0)
+
+    def check_row_by_row(self, advice: str) -> None:
+        partitioning = self.prepared.partitioning
+        if partitioning.scope is Scope.ROW:
+            return
+        rows = f"rows with the same {quoted(partitioning.keys)}" if partitioning.scope is Scope.KEYED else "all rows"
+        declare = "".join(
+            f" If step '{step}' looks at one row at a time, say so: --partitioning '{step}=row'."
+            for step in partitioning.unknown_steps
+        )
+        raise KettleBridgeError(
+            f"{self.prepared.file}: {rows} must reach one process: {'; '.join(partitioning.reasons).rstrip('.')}. "
+            f"{advice}{declare}"
+        )
+
+    def _read(self, source: IO[bytes]) -> Iterator[pa.RecordBatch]:
+        origin, schema = Origin(self.prepared.file, next(iter(self.prepared.input_schemas))), self.sent
+        first_line = 1
+        for chunk in self.format.chunks(source, schema):
+            try:
+                columns = lines.split(chunk, len(schema))
+            except lines.LineError as error:
+                raise origin.error(f"line {first_line + error.index:,} {_misfit(error, schema)}") from None
+            for at, (host, column) in enumerate(zip(schema, columns, strict=True)):
+                try:
+                    columns[at] = cells.read(self.format.decode(column, host.type), host.type, self.prepared.timezone)
+                except cells.CellError as error:
+                    where = f"line {first_line + error.index:,}, field '{host.name}'"
+                    raise origin.error(f"{where}: the value {_shown(column, error.index)} {error}") from None
+            first_line += len(columns[0])
+            yield pa.RecordBatch.from_arrays(columns, names=schema.names)
+
+    def _lines(self, step: str, batch: pa.RecordBatch) -> pa.Buffer:
+        origin, columns = Origin(self.prepared.file, step), []
+        for host, column in zip(self.returned, batch.columns, strict=True):
+            try:
+                columns.append(self.format.encode(cells.write(column, host.type, self.prepared.timezone), host.type))
+            except cells.CellError as error:
+                raise origin.error(f"field '{host.name}': the value {_shown(column, error.index)} {error}") from None
+            except RowError as error:
+                raise origin.error(f"field '{host.name}': {error}") from None
+        return lines.join(columns, self.format.null)
+
+
+def leave_pandas_out() -> None:
+    """pyarrow looks for pandas once, at its first array. Importing that would take longer than all else in starting."""
+    sys.meta_path.insert(0, finder := _NoPandas())
+    try:
+        pa.array([0])
+    finally:
+        sys.meta_path.remove(finder)
+
+
+class _NoPandas:
+    def find_spec(self, name: str, path: object, target: object = None) -> None:
+        if name == "pandas":
+            raise ModuleNotFoundError(name)
+
+
+def _misfit(error: lines.LineError, schema: pa.Schema) -> str:
+    advice = "Send one column for each. If a value holds a tab or a line break, pass --lossless."
+    if len(error.fields) == 1 and b"\x01" in error.fields[0]:
+        advice = "Its fields seem to be separated by 0x01. Take the script that --script prints."
+    return f"should have {len(schema)} fields ({quoted(schema.names)}), but has {len(error.fields)}. {advice}"
+
+
+def _shown(column: pa.Array, index: int) -> str:
+    value = column[index : index + 1]
+    if pa.types.is_timestamp(column.type):
+        return f"{value.to_numpy(zero_copy_only=False)[0]}Z"
+    text = value[0].as_py()
+    text = text.decode(errors="backslashreplace") if isinstance(text, bytes) else text
+    return repr(text) if len(text) <= _SHOWN else f"{text[:_SHOWN]!r}..."
