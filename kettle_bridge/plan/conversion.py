@@ -3,12 +3,14 @@
 from kettle_bridge.errors import RowError
 from kettle_bridge.plan.expressions import Expression, Literal
 from kettle_bridge.plan.functions import conversion as functions
+from kettle_bridge.plan.functions import text as text_functions
 from kettle_bridge.plan.functions.logic import is_null
 from kettle_bridge.plan.stream import Field
 from kettle_bridge.values import conversion
 from kettle_bridge.values.conversion import NUMERIC
 from kettle_bridge.values.fields import FieldHolder, new_field
 from kettle_bridge.values.formats import date_format_of, number_format_of
+from kettle_bridge.values.number_mask import MalformedMaskError
 from kettle_bridge.values.types import (
     BIGNUMBER,
     BINARY,
@@ -18,6 +20,7 @@ from kettle_bridge.values.types import (
     NUMBER,
     STRING,
     TIMESTAMP,
+    Foreign,
     KettleType,
 )
 
@@ -72,6 +75,8 @@ def as_binary(field: Field) -> Expression:
 
 def as_compatible_string(field: Field) -> Expression:
     """As `as_string`, but Integer, Number and Date ignore their masks."""
+    if isinstance(field.value, Literal) and field.type in (INTEGER, NUMBER, DATE):
+        return Literal(conversion.to_compatible_string(field.value.value, field.holder), STRING)
     if field.type is DATE:
         return functions.format_date(field.value, format=conversion.compatible_date_format(field.holder.environment))
     return functions.java_string(field.value) if field.type in (INTEGER, NUMBER) else as_string(field)
@@ -113,6 +118,18 @@ def to_declared(field: Field, holder: FieldHolder) -> Expression:
     return convert(formatted if holder.type is STRING and holder.mask else field, holder)
 
 
+def has_valid_mask(holder: FieldHolder, kind: KettleType | Foreign) -> bool:
+    """Whether Java takes the mask for values of that type. Kettle finds out only when it has a value to convert."""
+    try:
+        if kind in NUMERIC:
+            number_format_of(holder).format(0)
+        elif kind in (DATE, TIMESTAMP):
+            date_format_of(holder).parse("")
+    except MalformedMaskError:
+        return False
+    return True
+
+
 def _written(field: Field) -> Expression | None:
     holder, value = field.holder, field.value
     if conversion.is_padded(holder) or holder.type is BINARY:
@@ -122,10 +139,8 @@ def _written(field: Field) -> Expression | None:
     if holder.type is BOOLEAN:
         true, false = (conversion.to_string(each, holder) for each in (True, False))
         return functions.format_boolean(value, true=true, false=false)
-    try:
-        conversion.to_string(0, holder)
-    except RowError:
-        return None  # The mask is malformed, which Kettle finds out only at the first value.
+    if not has_valid_mask(holder, holder.type):
+        return None
     if holder.type in NUMERIC:
         return functions.format_number(value, format=number_format_of(holder))
     return (functions.format_date if holder.type is DATE else functions.format_timestamp)(
@@ -156,8 +171,4 @@ def _cast(field: Field, target: FieldHolder) -> Expression | None:
 
 
 def _trimmed(text: Expression, side: str) -> Expression:
-    if side == "none":
-        return text
-    from kettle_bridge.plan.functions.text import trim
-
-    return trim(text, side=side)
+    return text if side == "none" else text_functions.trim(text, side=side)

@@ -123,10 +123,8 @@ class Calendar:
             return instant + amount * _MILLISECONDS.get(unit, 0)
         now = self.moment(instant)
         if unit in ("year", "month"):
-            # Before the common era Java adds to the year of the era, so in the other direction.
-            direction = 1 if now.year > 0 else -1
             years, month = (amount, now.month - 1) if unit == "year" else divmod(now.month - 1 + amount, 12)
-            year = now.year + direction * years
+            year = now.year + years
             return self.instant(year, month + 1, min(now.day, days_in_month(year, month + 1)), 0, 0, 0, now.time_of_day)
         days = amount * {"week": 7, "day": 1}[unit]
         plain = instant + days * DAY

@@ -62,6 +62,11 @@ class DateFormat:
         )
 
     @cached_property
+    def has_one_field(self) -> bool:
+        """A month alone has another grammatical case in some languages."""
+        return sum(bool(part.width) for part in self.parts) == 1
+
+    @cached_property
     def calendar(self) -> Calendar:
         return calendar_for(self.rules.tag, self.timezone)
 
@@ -69,10 +74,10 @@ class DateFormat:
         """Raise `UnsupportedError` now rather than at the first value."""
         zone_named(self.timezone)
         with suppress(MalformedMaskError):
-            if not self.rules.english_zone_names and any(part.text == "z" and part.width > 3 for part in self.parts):
-                raise UnsupportedError(
-                    f"names of time zones in the locale {self.locale} are not supported", "zone name"
-                )
+            has_long_zone = any(part.text == "z" and part.width > 3 for part in self.parts)
+            has_era = any(part.text == "G" and part.width for part in self.parts)
+            if (not self.rules.english_zone_names and has_long_zone) or (has_era and not self.locale.startswith("en")):
+                raise UnsupportedError(f"the mask '{self.mask}' is not supported in the locale {self.locale}", "mask")
 
     def format(self, instant: int) -> str:
         moment = self.calendar.moment(instant)
@@ -89,7 +94,7 @@ class DateFormat:
         if part.text in "aG":
             return self.rules.names["halves" if part.text == "a" else "eras"]
         kind = ("short_" if part.width < 4 else "") + ("days" if part.text == "E" else "months")
-        is_alone = part.text == "L" or (part.text == "M" and sum(bool(other.width) for other in self.parts) == 1)
+        is_alone = part.text == "L" or (part.text == "M" and self.has_one_field)
         return self.rules.names[f"lone_{kind}" if is_alone else kind]
 
     def number_for(self, letter: str, moment: Moment) -> int:

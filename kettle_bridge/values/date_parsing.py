@@ -28,6 +28,7 @@ _NUMBER = re.compile(f"-?(?:{INFINITY}|{DIGIT}+(?:E-?{DIGIT}{{1,9}})?)|\ufffd")
 _BLANKS = re.compile("[ \t]*")
 # Letters that set the same field of the calendar.
 _FIELD_OF = {"L": "M", "k": "H", "h": "K", "u": "E"}
+_NAME_KINDS = {"E": ("days", "short_days"), "a": ("halves",), "G": ("eras",)}
 
 
 class _MismatchError(Exception):
@@ -111,14 +112,12 @@ class _Reader:
 
     def name(self, part: Part, first: int) -> None:
         names = self.format.rules.names
-        if part.text == "L" or (part.text == "M" and sum(bool(other.width) for other in self.format.parts) == 1):
-            kinds = ["lone_months", "lone_short_months"] + (["months", "short_months"] if part.text == "M" else [])
+        if part.text in "ML":
+            kinds = ("months", "short_months", "lone_months", "lone_short_months")
+            kinds = kinds if part.text == "L" or self.format.has_one_field else kinds[:2]
             rounds = [[pair for kind in kinds for pair in enumerate(names[kind], 1)]]
         else:
-            kinds = {"M": ["months", "short_months"], "E": ["days", "short_days"], "a": ["halves"], "G": ["eras"]}[
-                part.text
-            ]
-            rounds = [list(enumerate(names[kind], part.text in "ME")) for kind in kinds]
+            rounds = [list(enumerate(names[kind], part.text == "E")) for kind in _NAME_KINDS[part.text]]
         for candidates in rounds:
             if found := [(value, name) for value, name in candidates if self.has(name, self.position)]:
                 value, name = max(found, key=lambda pair: len(pair[1]))
@@ -221,7 +220,11 @@ def _instant_of(fields: dict[str, int], format: DateFormat, zone: Zone) -> int |
     offset = fields["offset"] if "offset" in fields else zone.offset_at_wall_clock(wall_clock)
     if "savings" in fields and "offset" not in fields:
         offset += fields["savings"] - zone.daylight_offset(wall_clock - offset)
-    instant = (wall_clock - offset + 2**63) % 2**64 - 2**63
+    instant = wall_clock - offset
+    if abs(instant) >= 2**62:
+        if format.lenient:
+            raise UnsupportedError(f"a date in the year {year} is not supported", "huge year")
+        return None
     if format.lenient:
         return instant
     moment = moment_at(instant, offset if "savings" in fields else zone.offset(instant))
@@ -263,6 +266,8 @@ def _day_number(fields: dict[str, int], by: str, year: int, calendar: Calendar, 
 def _with_week_date(fields: dict[str, int], calendar: Calendar, lenient: bool) -> dict[str, int] | None:
     """A week year overrides month and day: week 1 and its first day stand in for what is missing."""
     year, week, weekday = fields["Y"], fields.get("w", 1), fields.get("E", calendar.first_weekday)
+    if year < 2 or year - CUTOVER_YEAR in (0, 1) or max(year, abs(week)) > 10**6 or ("y" in fields and not lenient):
+        raise UnsupportedError(f"reading week {week} of the week year {year} is not supported", "week year")
     if not 1 <= weekday <= 7:
         if not lenient:
             return None

@@ -30,6 +30,7 @@ class Locale:
     first_weekday: int  # 1 is Sunday
     days_in_first_week: int
     english_zone_names: bool
+    short_date_mask: str
 
 
 @cache
@@ -39,6 +40,7 @@ def locale_named(tag: str) -> Locale:
         raise UnsupportedError(f"the locale '{tag}' is not supported", "locale")
     language, *facts = table["locales"][tag]
     names = {kind: tuple(joined.split("|")) for kind, joined in table["names"][language].items()}
+    names["eras"] = ("BC", "AD")  # right only in English
     for kind in ("months", "short_months"):
         names.setdefault(f"lone_{kind}", names[kind])
     return Locale(tag, names, *facts)

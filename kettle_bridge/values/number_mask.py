@@ -45,6 +45,8 @@ class _Half:
 def read_number_mask(mask: str) -> NumberMask:
     if len(mask) > _MOST_CHARACTERS:
         raise UnsupportedError(f"a number mask of more than {_MOST_CHARACTERS} characters is not supported")
+    if re.search("[#0,.]E0*E", mask):
+        raise UnsupportedError(f"the number mask '{mask}' is not supported")
     first, rest = _read_half(mask, is_negative=False)
     second = _read_half(rest, is_negative=True)[0] if rest else first
     positive, negative = (first.prefix, first.suffix), (second.prefix, second.suffix)
@@ -55,7 +57,8 @@ def read_number_mask(mask: str) -> NumberMask:
     # Commas after the point count too, and end up as a group of nothing.
     grouped = first.digits.rpartition(",")
     group_size = 0 if "." in grouped[0] else len(grouped[2].partition(".")[0])
-    if not re.fullmatch(r"#*0*(\.0*#*)?", integers + point + fractions) or (grouped[1] and not group_size):
+    is_in_order = places.count(".") < 2 and re.fullmatch(r"#*0*(\.0*#*)?", integers + point + fractions)
+    if not is_in_order or (grouped[1] and not group_size):
         raise MalformedMaskError(mask)
     return NumberMask(
         positive,
@@ -81,8 +84,6 @@ def _read_half(mask: str, is_negative: bool) -> tuple[_Half, str]:
             has_digits = True
             if not is_negative:
                 _add_digits(half, text)
-            continue
-        if is_negative and text == "E" and re.search(r"[#0,.]E+$", mask[: token.start()]):
             continue
         if text == ";" and has_digits and not is_negative:
             return half, mask[token.end() :]

@@ -19,7 +19,7 @@ _PLAIN_DECIMAL = re.compile(r"[+-]?(?:\d+(?:\.\d*)?|\.\d+)(?:[eE]([+-]?\d+))?".r
 _SQL_TIMESTAMP = re.compile(
     r"(\d{4}|\+\d{3})-(\+\d|\d\d?)-(\+\d|\d\d?) ([+-]?\d{1,9}):([+-]?\d{1,9}):([+-]?\d{1,9})(?:\.(\d{1,9}))?"
 )
-_NANOS = "NANO"
+NANOS = "NANO"
 
 
 class UncaughtError(RowError):
@@ -47,12 +47,27 @@ def read_bignumber(text: str, format: NumberFormat, lenient: bool) -> Decimal | 
             raise RowError(f"{shown(text)} is not a finite number. Correct the value.")
         return number
     except RowError:
-        plain = _PLAIN_DECIMAL.fullmatch(text)
-        if not plain:
+        if (plain := plain_decimal(text)) is None:
             raise
-    if abs(Decimal(plain[1] or 0)) > MOST_DIGITS:
+        return plain
+
+
+def plain_decimal(text: str) -> Decimal | None:
+    """`new BigDecimal(text)`; None where that fails."""
+    match = _PLAIN_DECIMAL.fullmatch(text)
+    if not match:
+        return None
+    if abs(Decimal(match[1] or 0)) > MOST_DIGITS:
         raise UnsupportedError(f"the exponent of {shown(text)} is too large", "huge exponent")
     return Decimal(text) or Decimal(text).copy_abs()
+
+
+def sql_timestamp(text: str, timezone: str) -> int | None:
+    """`Timestamp.valueOf`; None where that fails."""
+    match = _SQL_TIMESTAMP.fullmatch(java_trim(text))
+    if not match or not 1 <= int(match[2]) <= 12 or not 1 <= int(match[3]) <= 31:
+        return None
+    return _with_fraction(Calendar(zone_named(timezone)).instant(*map(int, match.groups()[:6])), match[7] or "")
 
 
 def read_boolean(text: str) -> bool | None:
@@ -73,11 +88,10 @@ def read_timestamp(text: str, format: DateFormat) -> int | None:
     """SQL's form comes first, in the default time zone. The mask is tried only for other text."""
     if not text:
         return None
-    default = Calendar(zone_named(format.default_timezone or format.timezone))
-    sql = _SQL_TIMESTAMP.fullmatch(java_trim(text))
-    if sql and 1 <= int(sql[2]) <= 12 and 1 <= int(sql[3]) <= 31:
-        return _with_fraction(default.instant(*map(int, sql.groups()[:6])), sql[7] or "")
-    marked, width = _marking_nanos(format)
+    timezone = format.default_timezone or format.timezone
+    if (plain := sql_timestamp(text, timezone)) is not None:
+        return plain
+    marked, width = marking_nanos(format)
     if not width:
         instant, position = _parse_date(text, format)
         if instant is None:
@@ -85,9 +99,10 @@ def read_timestamp(text: str, format: DateFormat) -> int | None:
         return microseconds(instant * 1_000_000)
     # Kettle takes the fraction from wherever the mask stops matching.
     complete, start = _parse_date(text, marked)
-    instant = _parse_date(text[:start] + text[start + width :] + _NANOS, marked)[0] if complete is None else None
+    instant = _parse_date(text[:start] + text[start + width :] + NANOS, marked)[0] if complete is None else None
     if instant is None:
         raise RowError(_not_a_date(text, format, start))
+    default = Calendar(zone_named(timezone))
     moment, fraction = default.moment(instant), java_trim("." + text[start : start + width])[1:]
     if moment.year_of_era > 9999 or not re.fullmatch(r"\d{1,9}", fraction):
         raise UncaughtError(_not_a_date(text, format, start))
@@ -109,13 +124,13 @@ def write_date(instant: int, format: DateFormat) -> str:
 
 
 def write_timestamp(instant: int, format: DateFormat) -> str:
-    marked, width = _marking_nanos(format)
+    marked, width = marking_nanos(format)
     if not width:
         return write_date(instant // 1000, format)
     # Kettle pads the nanoseconds to the mask's width and then cuts them, so leading zeros can get lost.
     fraction = f"{instant % 1_000_000 * 1000:0{width}}"[:width]
     text = write_date(instant // 1000, marked)
-    return text.replace(_NANOS, fraction, 1) if _NANOS in text else fraction + text
+    return text.replace(NANOS, fraction, 1) if NANOS in text else fraction + text
 
 
 def microseconds(nanoseconds: int) -> int:
@@ -154,12 +169,12 @@ def _parse_date(text: str, format: DateFormat) -> tuple[int | None, int]:
 
 
 @lru_cache(maxsize=1024)
-def _marking_nanos(format: DateFormat) -> tuple[DateFormat, int]:
+def marking_nanos(format: DateFormat) -> tuple[DateFormat, int]:
     """The format with a mark for its fraction of a second, and that fraction's width if it is more than three."""
     first, last = format.mask.find("S"), format.mask.rfind("S")
     if last - first < 3:
         return format, 0
-    return replace(format, mask=f"{format.mask[:first]}'{_NANOS}'{format.mask[last + 1 :]}"), last - first + 1
+    return replace(format, mask=f"{format.mask[:first]}'{NANOS}'{format.mask[last + 1 :]}"), last - first + 1
 
 
 def _with_fraction(instant: int, digits: str) -> int:

@@ -1,0 +1,145 @@
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from kettle_bridge.engines.arrow.date_text import read_dates, written_dates
+from kettle_bridge.engines.arrow.kernel import Partial, kernel
+from kettle_bridge.engines.arrow.number_text import padded, plain_numbers, written_numbers
+from kettle_bridge.engines.arrow.zones import ticks_of
+from kettle_bridge.plan.functions import conversion
+from kettle_bridge.values.date_format import DateFormat
+from kettle_bridge.values.java_text import WHITESPACE
+from kettle_bridge.values.number_format import NumberFormat
+from kettle_bridge.values.parsing import NANOS, marking_nanos
+from kettle_bridge.values.types import BIGNUMBER, BOOLEAN, DATE, INTEGER, NUMBER, TIMESTAMP, KettleType, storage_type
+
+# How `str` writes a Decimal that has no exponent, short of zero.
+_CANONICAL_DECIMAL = r"^-?([1-9][0-9]*(\.[0-9]+)?|0\.0{0,5}[1-9][0-9]*)$"
+
+
+@kernel(conversion.is_empty)
+def is_empty(text: pa.Array) -> pa.Array:
+    return pc.equal(pc.binary_length(text), 0).fill_null(True)
+
+
+@kernel(conversion.empty_to_null)
+def empty_to_null(text: pa.Array) -> pa.Array:
+    return _null_where(pc.equal(pc.binary_length(text), 0), text)
+
+
+@kernel(conversion.blank_to_null)
+def blank_to_null(text: pa.Array) -> pa.Array:
+    return _null_where(pc.equal(pc.binary_length(pc.utf8_ltrim(text, WHITESPACE)), 0), text)
+
+
+@kernel(conversion.parse_number)
+def parse_number(text: pa.Array, *, format: NumberFormat, lenient: bool) -> Partial | None:
+    plain = plain_numbers(text, format, fractions=True)
+    return plain and _cast_unless(plain, pc.greater(pc.binary_length(plain.values), 40), pa.float64())
+
+
+@kernel(conversion.parse_integer)
+def parse_integer(text: pa.Array, *, format: NumberFormat, lenient: bool) -> Partial | None:
+    plain = plain_numbers(text, format, fractions=False)
+    return plain and _cast_unless(plain, pc.greater(pc.binary_length(plain.values), 18), pa.int64())
+
+
+@kernel(conversion.parse_bignumber)
+def parse_bignumber(text: pa.Array, *, format: NumberFormat, lenient: bool) -> Partial | None:
+    plain = plain_numbers(text, format, fractions=True)
+    return plain and _cast_unless(
+        plain, pc.invert(pc.match_substring_regex(plain.values, _CANONICAL_DECIMAL)), pa.string()
+    )
+
+
+@kernel(conversion.parse_date)
+def parse_date(text: pa.Array, *, format: DateFormat) -> Partial | None:
+    return read_dates(text, format)
+
+
+@kernel(conversion.parse_timestamp)
+def parse_timestamp(text: pa.Array, *, format: DateFormat) -> Partial | None:
+    """SQL's form, which needs no mask."""
+    fits = pc.match_substring_regex(
+        text, r"^[0-9]{4}-[0-9]{2}-[0-9]{2} [0-9]{2}:[0-9]{2}:[0-9]{2}(\.[0-9]{1,6}0{0,3})?$"
+    )
+    fitting = pc.if_else(fits, text, None)
+    sql = DateFormat("yyyy-MM-dd HH:mm:ss", timezone=format.default_timezone or format.timezone)
+    seconds = read_dates(pc.utf8_slice_codeunits(fitting, 0, 19), sql)
+    assert seconds is not None
+    fraction = pc.ascii_rpad(pc.utf8_slice_codeunits(fitting, 20, 26), 6, "0").cast(pa.int64())
+    instants = pc.add(pc.multiply(seconds.values.view(pa.int64()), 1000), fraction)
+    return Partial(instants.view(pa.timestamp("us")), pc.and_(instants.is_null(), text.is_valid()))
+
+
+@kernel(conversion.format_number)
+def format_number(value: pa.Array, *, format: NumberFormat) -> Partial | None:
+    return None if pa.types.is_string(value.type) else written_numbers(value, format)
+
+
+@kernel(conversion.format_date)
+def format_date(instant: pa.Array, *, format: DateFormat) -> Partial | None:
+    return _with_nulls_of(instant, written_dates(ticks_of(instant), format))
+
+
+@kernel(conversion.format_timestamp)
+def format_timestamp(instant: pa.Array, *, format: DateFormat) -> Partial | None:
+    (marked, width), ticks = marking_nanos(format), ticks_of(instant)
+    if width and (NANOS in format.mask or (NANOS, 0) not in marked.parts):
+        return None
+    fraction = {NANOS: pc.utf8_slice_codeunits(padded(ticks % 1_000_000 * 1000, width), 0, width)} if width else None
+    return _with_nulls_of(instant, written_dates(ticks // 1000, marked, fraction))
+
+
+@kernel(conversion.format_boolean)
+def format_boolean(value: pa.Array, *, true: str, false: str) -> pa.Array:
+    return pc.if_else(value, true, false)
+
+
+@kernel(conversion.java_string)
+def java_string(value: pa.Array) -> pa.Array | Partial | None:
+    if pa.types.is_integer(value.type):
+        return value.cast(pa.string())
+    # Between these sizes Java writes no exponent.
+    written, sizes = written_numbers(value, NumberFormat("0.0" + "#" * 17)), np.abs(value.fill_null(1).to_numpy())
+    return written and Partial(written.values, pc.or_(written.inexact, pa.array((sizes < 1e-3) | (sizes >= 1e7))))
+
+
+@kernel(conversion.cast)
+def cast(value: pa.Array, *, source: KettleType, target: KettleType) -> pa.Array | Partial | None:
+    if source is BIGNUMBER:
+        is_short = pc.match_substring_regex(value, r"^-?[0-9]{1,30}(\.[0-9]{1,30})?$")
+        return (
+            _cast_unless(Partial(value, pc.invert(is_short)), pc.invert(is_short), pa.float64())
+            if target is NUMBER
+            else None
+        )
+    numbers = value.view(pa.int64()) if source in (DATE, TIMESTAMP) else value
+    if source is NUMBER:
+        return _rounded(numbers) if target is INTEGER else None
+    if source is TIMESTAMP:
+        numbers = pa.array(ticks_of(value) // 1000, mask=value.is_null().to_numpy(zero_copy_only=False))
+    if target is TIMESTAMP:
+        too_far = pc.greater(pc.abs(numbers.cast(pa.float64(), safe=False)), 9e15)
+        return Partial(pc.multiply(numbers, 1000).view(pa.timestamp("us")), too_far)
+    return (numbers.cast(pa.int64()) if source is BOOLEAN else numbers).cast(storage_type(target), safe=False)
+
+
+def _rounded(numbers: pa.Array) -> Partial:
+    fits = pc.less(pc.abs(numbers), 2.0**52)
+    fitting = pc.if_else(fits, numbers, None)
+    below = pc.floor(fitting)
+    goes_up = pc.greater_equal(pc.subtract(fitting, below), 0.5)
+    return Partial(pc.add(below.cast(pa.int64()), goes_up.cast(pa.int64())), pc.invert(fits))
+
+
+def _null_where(condition: pa.Array, values: pa.Array) -> pa.Array:
+    return pc.if_else(condition, None, values) if condition.true_count else values
+
+
+def _cast_unless(texts: Partial, left_out: pa.Array, to: pa.DataType) -> Partial:
+    return Partial(_null_where(left_out, texts.values).cast(to), pc.or_kleene(texts.inexact, left_out))
+
+
+def _with_nulls_of(source: pa.Array, written: Partial | None) -> Partial | None:
+    return written and Partial(_null_where(source.is_null(), written.values), written.inexact)

@@ -1,0 +1,106 @@
+"""Columns of numbers to text and back, for masks without an exponent or a percent sign."""
+
+import re
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from kettle_bridge.engines.arrow.kernel import Partial
+from kettle_bridge.values.number_format import NumberFormat
+from kettle_bridge.values.number_mask import MalformedMaskError
+
+_POWERS = 10 ** np.arange(19, dtype=np.int64)
+# A double identifies any decimal of this many digits, and Java then prints that decimal.
+_SAFE_DIGITS = 15
+
+
+def plain_numbers(texts: pa.Array, format: NumberFormat, fractions: bool) -> Partial | None:
+    """Texts that are a sign, digits and separators, rewritten with a point and no grouping. Others become null."""
+    try:
+        layout = format.layout
+    except MalformedMaskError:
+        return None
+    point, separator = format.point, format.separator if layout.group_size else ""
+    if format.affixes != (("", ""), ("-", "")) or layout.multiplier != 1 or not _are_distinct_marks(point, separator):
+        return None
+    groups = f"(?:{_escaped(separator)}[0-9]+)*" if separator else ""
+    fraction = f"(?:{_escaped(point)}[0-9]+)?" if fractions else ""
+    fits = pc.match_substring_regex(texts, f"^-?[0-9]+{groups}{fraction}$")
+    inexact = pc.invert(fits)
+    if inexact.true_count:
+        inexact, texts = pc.and_(inexact, pc.not_equal(texts, "")), pc.if_else(fits, texts, None)
+    if separator:
+        texts = pc.replace_substring(texts, separator, "")
+    return Partial(texts if point == "." or not fractions else pc.replace_substring(texts, point, "."), inexact)
+
+
+def written_numbers(values: pa.Array, format: NumberFormat) -> Partial | None:
+    layout = format.layout
+    is_padded_groups = layout.group_size and (layout.least_integers > 1 or format.separator.isdigit())
+    if layout.exponent_digits or layout.multiplier != 1 or layout.most_fractions > 18 or is_padded_groups:
+        return None
+    numbers = values.fill_null(0).to_numpy()
+    if pa.types.is_integer(values.type):
+        wholes, fractions, exact = np.abs(numbers), np.zeros(len(numbers), np.int64), numbers != -(2**63)
+    else:
+        wholes, fractions, exact = _rounded(np.abs(numbers), layout.most_fractions)
+    negative = pa.array(np.signbit(numbers))
+    (prefix, suffix), (negative_prefix, negative_suffix) = format.affixes
+    pieces = [
+        pc.if_else(negative, negative_prefix, prefix),
+        _integer_digits(wholes, format, shows_zero=(fractions == 0) & (layout.least_fractions == 0)),
+        *_fraction_digits(fractions, format),
+        suffix if suffix == negative_suffix else pc.if_else(negative, negative_suffix, suffix),
+    ]
+    texts = pc.binary_join_element_wise(*pieces, "")
+    return Partial(pc.if_else(values.is_valid(), texts, None) if values.null_count else texts, pa.array(~exact))
+
+
+def padded(numbers: np.ndarray, width: int) -> pa.Array:
+    """Digits, with zeros before them."""
+    digits = pa.array(numbers).cast(pa.string())
+    return pc.ascii_lpad(digits, width, "0") if width > 1 else digits
+
+
+def _rounded(sizes: np.ndarray, places: int) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """The whole part, `places` digits of the fraction, and where those are certainly Java's."""
+    fits = sizes < 10.0**_SAFE_DIGITS
+    sizes = np.where(fits, sizes, 0)
+    kept = np.minimum(places, _SAFE_DIGITS - np.searchsorted(_POWERS, sizes, "right"))
+    scale = _POWERS[kept]
+    scaled = sizes * scale
+    digits = np.rint(scaled)
+    is_far_from_half = (kept == places) & (0.5 - np.abs(scaled - digits) > scaled * 5e-16)
+    wholes, fractions = np.divmod(digits.astype(np.int64), scale)
+    return wholes, fractions * _POWERS[places - kept], fits & (is_far_from_half | (digits / scale == sizes))
+
+
+def _integer_digits(wholes: np.ndarray, format: NumberFormat, shows_zero: np.ndarray) -> pa.Array:
+    size, least = format.layout.group_size, format.layout.least_integers
+    count = -(-len(str(wholes.max(initial=0))) // size) if size else 1
+    digits = padded(wholes, least if count == 1 else count * size)
+    if count > 1:
+        groups = (pc.utf8_slice_codeunits(digits, start, start + size) for start in range(0, count * size, size))
+        grouped = pc.utf8_ltrim(pc.binary_join_element_wise(*groups, format.separator), "0" + format.separator)
+        digits = pc.if_else(wholes == 0, "0", grouped)
+    return digits if least else pc.if_else((wholes == 0) & ~shows_zero, "", digits)
+
+
+def _fraction_digits(fractions: np.ndarray, format: NumberFormat) -> list[pa.Array | str]:
+    layout = format.layout
+    if not layout.most_fractions:
+        return [format.point if layout.always_shows_point else ""]
+    digits = padded(fractions, layout.most_fractions)
+    if layout.least_fractions < layout.most_fractions:
+        digits = pc.ascii_rpad(pc.ascii_rtrim(digits, "0"), layout.least_fractions, "0")
+    always = layout.least_fractions or layout.always_shows_point
+    return [format.point if always else pc.if_else(fractions == 0, "", format.point), digits]
+
+
+def _are_distinct_marks(point: str, separator: str) -> bool:
+    return point != separator and not re.search(r"[\dE-]", point + separator)
+
+
+def _escaped(character: str) -> str:
+    return f"\\x{{{ord(character):x}}}"
