@@ -65,7 +65,8 @@ class Prepared:
             for label, column, kind in zip(schema.names, batch.columns, kinds, strict=True):
                 with self._naming(name, label):
                     columns.append(from_host(column, kind, self.timezone))
-            yield record_batch(columns, schema.names, batch.num_rows)
+            # An engine may read marks that a host puts in a batch's metadata.
+            yield record_batch(columns, schema.names, batch.num_rows).replace_schema_metadata(batch.schema.metadata)
 
     def _leaving(self, name: str, batch: pa.RecordBatch) -> pa.RecordBatch:
         schema = self.output_schemas[name]

@@ -11,7 +11,7 @@ from kettle_bridge.errors import KettleBridgeError, quoted
 from kettle_bridge.values.fields import Environment
 from kettle_bridge.values.locales import checked_environment
 
-_WITHOUT_A_JOB = {
+WITHOUT_A_JOB = {
     "Internal.Job.Filename.Directory": "Parent Job File Directory",
     "Internal.Job.Filename.Name": "Parent Job Filename",
     "Internal.Job.Name": "Parent Job Name",
@@ -49,7 +49,7 @@ def settings_for(
     properties = machine_variables(kettle_home) | {name: extra[name] for name in extra if name.startswith("KETTLE_")}
     in_force = {name: given.get(name) or extra.get(name) or default for name, default in document.parameters.items()}
     kind = "Job" if isinstance(document, JobDocument) else "Transformation"
-    visible = _WITHOUT_A_JOB | properties | internal_variables(document.path, document.name, kind) | extra | in_force
+    visible = WITHOUT_A_JOB | properties | internal_variables(document.path, document.name, kind) | extra | in_force
     switches = tuple(sorted(item for item in properties.items() if item[0].startswith("KETTLE_")))
     environment = Environment(locale, timezone or _machine_timezone(), switches)
     return Settings(checked_environment(environment), properties, in_force, visible, secrets_in(document.root, visible))

@@ -2,7 +2,6 @@
 
 import base64
 import csv
-import io
 import json
 import math
 from collections.abc import Iterable
@@ -15,7 +14,7 @@ import pyarrow.compute as pc
 def write_parquet(file: IO[bytes], schema: pa.Schema, batches: Iterable[pa.RecordBatch]) -> None:
     import pyarrow.parquet as pq
 
-    with pq.ParquetWriter(pa.PythonFile(_KeptOpen(file), "w"), schema) as writer:
+    with pq.ParquetWriter(file, schema) as writer:
         for batch in batches:
             writer.write_batch(batch)
 
@@ -41,16 +40,6 @@ def write_jsonl(file: IO[bytes], schema: pa.Schema, batches: Iterable[pa.RecordB
 class _Lines(list[str]):
     def write(self, line: str) -> None:
         self.append(line[:-2] + "\n")
-
-
-class _KeptOpen(io.RawIOBase):
-    """Parquet's writer closes its file, which is its owner's business."""
-
-    def __init__(self, file: IO[bytes]) -> None:
-        self.file = file
-
-    def write(self, data: Any) -> int:
-        return self.file.write(data)
 
 
 def _json(value: Any) -> str:

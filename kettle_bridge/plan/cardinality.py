@@ -26,9 +26,7 @@ def one_to_one(plan: Plan, source: Operator | None) -> tuple[bool, str | None]:
             paths[operator] = _filtered(paths[operator.input], operator, constants.get(operator.condition))
         elif isinstance(operator, Union) and operator.fork:
             paths[operator] = _rejoined([path for branch in operator.branches for path in paths[branch]])
-        elif isinstance(operator, (Compute, Script, Window)) or (
-            _is_lookup(operator) and operator.inputs[1] not in paths
-        ):
+        elif _keeps_rows(operator) and not any(feeder in paths for feeder in operator.inputs[1:]):
             paths[operator] = paths[operator.inputs[0]]
         if len(paths.get(operator, [()] * (_MOST_PATHS + 1))) > _MOST_PATHS:
             return False, f"step '{operator.origin.step}' can change the number of rows, or their order"
@@ -57,6 +55,12 @@ def _rejoined(paths: list[Path]) -> list[Path]:
         else:
             done.append(path)
     return done
+
+
+def _keeps_rows(operator: Operator) -> bool:
+    if isinstance(operator, Script):
+        return operator.keeps_rows
+    return isinstance(operator, (Compute, Window)) or _is_lookup(operator)
 
 
 def _is_lookup(operator: Operator) -> bool:

@@ -50,7 +50,16 @@ class Outliner(Planner):
 
         def plan(streams: Mapping[str, Stream]) -> PlannedStep:
             try:
-                return plan_step(self.document, name, self.settings, streams, name in self.outputs)
+                return plan_step(
+                    self.document,
+                    name,
+                    self.settings,
+                    streams,
+                    name in self.outputs,
+                    None,
+                    self.running,
+                    bool(open_hops),
+                )
             except UnknownFieldError as error:
                 unknown.append(error)
                 raise

@@ -47,7 +47,10 @@ class Planner:
                     self.problems.append(problem)
 
     def plan_one(self, name: str, incoming: Mapping[str, Stream]) -> None:
-        self.add(name, plan_step(self.document, name, self.settings, incoming, name in self.outputs, self.nesting))
+        self.add(
+            name,
+            plan_step(self.document, name, self.settings, incoming, name in self.outputs, self.nesting, self.running),
+        )
 
     def effects(self) -> list[Operator]:
         running = set(self.running)

@@ -41,6 +41,8 @@ def plan_step(
     incoming: Mapping[str, Stream],
     is_output: bool = False,
     nesting: Nesting | None = None,
+    running: Collection[str] | None = None,
+    may_have_more_fields: bool = False,
 ) -> PlannedStep:
     from kettle_bridge.planning.planner import plan_nested  # the two call each other
 
@@ -54,6 +56,7 @@ def plan_step(
     check_placement(origin, document, name)
     catches = kind.error_code is not None and document.error_target(name) is not None
     step = Step(origin, document, definition, settings, incoming, catches, is_output, partial(plan_nested, nesting))
+    step.running, step.may_have_more_fields = document.steps if running is None else running, may_have_more_fields
     try:
         result = kind.plan(step)
         written, targets = (result.written, result.targets) if isinstance(result, Routed) else (result, None)
@@ -106,4 +109,5 @@ def plan_alone(
         return Stream.from_host(stream.origin, stream.origin.step, RowMeta((*stream.meta, assumed)))
 
     streams = {hop: Stream.from_host(Origin(document.file, hop), hop, meta) for hop, meta in incoming.items()}
-    return plan_assuming(partial(plan_step, document, name, settings), streams, incomplete, settings, widen)
+    plan = partial(plan_step, document, name, settings, may_have_more_fields=bool(incomplete))
+    return plan_assuming(plan, streams, incomplete, settings, widen)

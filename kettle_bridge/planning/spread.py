@@ -44,12 +44,11 @@ def partitioning_of(plan: Plan, request: Request) -> Partitioning:
     keys = [name for name in analysis.host_names.values() if all(name in each for each in analysis.key_sets)]
     scope = Scope.ROW if not analysis.key_sets else Scope.KEYED if keys else Scope.WHOLE
     matched, mismatch = one_to_one(plan, main)
-    if matched and any(isinstance(each, Script) and isinstance(each.program, StandIn) for each in operators):
-        matched = None
+    opaque = any(isinstance(each, Script) and isinstance(each.program, StandIn) for each in operators)
     return Partitioning(
         scope,
         tuple(keys) if scope is Scope.KEYED else (),
-        matched,
+        None if matched and opaque else matched,
         tuple(dict.fromkeys(analysis.reasons or filter(None, [mismatch]))),
         tuple(dict.fromkeys(analysis.unknown_steps)),
     )

@@ -1,7 +1,7 @@
 """What a step's definition gets to work with."""
 
 import re
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Collection, Mapping
 from dataclasses import dataclass, field, replace
 from typing import Any, overload
 
@@ -17,7 +17,7 @@ from kettle_bridge.values.fields import Environment, FieldHolder, new_field
 from kettle_bridge.values.types import KettleType
 
 # Variables that a running PDI always has, with values that only it knows.
-_PDI_ONLY_VARIABLE = re.compile(r"Internal\.(Kettle|Cluster|Slave)\.|(java|os|sun|user|file)\.")
+PDI_ONLY_VARIABLE = re.compile(r"Internal\.(Kettle|Cluster|Slave)\.|(java|os|sun|user|file)\.")
 
 
 @dataclass(frozen=True)
@@ -49,6 +49,8 @@ class Step:
     has_error_hop: bool = False
     is_output: bool = False
     nested_planner: Callable[..., dict[str, Stream]] | None = None
+    running: Collection[str] = ()  # the names of all steps that run
+    may_have_more_fields: bool = False  # in analysis, where asking for a field that nobody declared assumes it
     rejection: Rejection | None = None
     effects: list[Operator] = field(default_factory=list)
     _merged: dict[tuple[str, ...], Stream] = field(default_factory=dict)
@@ -134,7 +136,7 @@ class Step:
         except KettleBridgeError as error:
             raise self.error(str(error)) from None
         for name in names_in(resolved):
-            if _PDI_ONLY_VARIABLE.match(name) or name.startswith("Internal.Step."):
+            if PDI_ONLY_VARIABLE.match(name) or name.startswith("Internal.Step."):
                 raise self.unsupported(f"only PDI knows the variable {name}; pass it as a variable")
         return resolved
 

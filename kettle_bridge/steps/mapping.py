@@ -9,7 +9,7 @@ from kettle_bridge.documents.transformation import StepDocument, TransformationD
 from kettle_bridge.documents.variables import internal_variables, local_path, names_in
 from kettle_bridge.errors import KettleBridgeError, quoted
 from kettle_bridge.plan.stream import Stream, union
-from kettle_bridge.settings import Settings
+from kettle_bridge.settings import WITHOUT_A_JOB, Settings
 from kettle_bridge.steps.context import Routed, Step
 from kettle_bridge.steps.registry import step_type
 from kettle_bridge.values.fields import position_of, unused_name
@@ -19,7 +19,7 @@ Renames = Sequence[tuple[str | None, str | None]]
 
 
 @dataclass(frozen=True)
-class _Connection:
+class Connection:
     """One tab of the dialog: where rows come from, where they go, and what is renamed on the way."""
 
     source: str | None
@@ -28,14 +28,14 @@ class _Connection:
     renames_back: bool = False
 
     @classmethod
-    def read(cls, element: Element) -> "_Connection":
+    def read(cls, element: Element) -> "Connection":
         renames = [(pair.text("parent"), pair.text("child")) for pair in element.all("connector")]
         return cls(element.text("input_step"), element.text("output_step"), renames, element.flag("rename_on_output"))
 
 
 @step_type("Mapping", "Mapping (sub-transformation)", limits=LIMITS)
 def mapping(step: Step) -> Stream | Routed:
-    inputs, outputs = _connections(step.options)
+    inputs, outputs = connections_of(step.options)
     document = _sub_transformation(step)
     entering = {}
     for connection in inputs:
@@ -63,7 +63,7 @@ def mapping(step: Step) -> Stream | Routed:
 
 
 def simple_mapping_rows(step: Step) -> Stream:
-    entry, exit = (_Connection.read(step.options.child(f"mappings/{side}/mapping")) for side in ("input", "output"))
+    entry, exit = (Connection.read(step.options.child(f"mappings/{side}/mapping")) for side in ("input", "output"))
     document = _sub_transformation(step)
     first, last = (_end(step, document, kind, None) for kind in ("MappingInput", "MappingOutput"))
     entering = {first.name: _enter(step.input, entry.renames, first)}
@@ -72,14 +72,14 @@ def simple_mapping_rows(step: Step) -> Stream:
     return _renamed(_renamed(rows, back), exit.renames)
 
 
-def _connections(options: Element) -> tuple[list[_Connection], list[_Connection]]:
+def connections_of(options: Element) -> tuple[list[Connection], list[Connection]]:
     if options.has("mappings"):
         inputs, outputs = (options.all(f"mappings/{side}/mapping") for side in ("input", "output"))
-        return list(map(_Connection.read, inputs)), list(map(_Connection.read, outputs))
+        return list(map(Connection.read, inputs)), list(map(Connection.read, outputs))
     # As Kettle 2 saved it.
     entering = [(pair.text("field"), pair.text("mapping")) for pair in options.all("input/connector")]
     leaving = [(pair.text("mapping"), pair.text("field")) for pair in options.all("output/connector")]
-    return [_Connection(None, None, entering)], [_Connection(None, None, leaving)]
+    return [Connection(None, None, entering)], [Connection(None, None, leaving)]
 
 
 def _sub_transformation(step: Step) -> TransformationDocument:
@@ -105,7 +105,7 @@ def _end(step: Step, document: TransformationDocument, kind: str, name: str | No
 
 
 def _nested_settings(step: Step, document: TransformationDocument) -> Settings:
-    """The caller's variables are always visible. Only if it passes them all do they also fill the parameters."""
+    """A value that is passed empty falls back on the caller's variable of that name, then on the default."""
     outer, passing = step.settings, step.options.child("mappings/parameters")
     inherits = passing.flag("inherit_all_vars") or not step.options.has("mappings")
     visible, given = dict(outer.variables), {}
@@ -119,7 +119,12 @@ def _nested_settings(step: Step, document: TransformationDocument) -> Settings:
         name: given.get(name, visible.get(name) if inherits else None) or default
         for name, default in document.parameters.items()
     }
-    variables = visible | internal_variables(document.path, document.name) | given | parameters
+    variables = (
+        (visible if inherits else {**WITHOUT_A_JOB, **outer.properties})
+        | internal_variables(document.path, document.name)
+        | given
+        | parameters
+    )
     secrets = (*outer.secrets, *secrets_in(document.root, variables))
     return replace(outer, parameters=parameters, variables=variables, secrets=secrets)
 
@@ -149,7 +154,7 @@ def _renamed(rows: Stream, renames: Renames, keep_apart: bool = False) -> Stream
     return rows.select(fields)
 
 
-def _route(step: Step, outputs: list[_Connection], leaving: list[Stream]) -> Stream | Routed:
+def _route(step: Step, outputs: list[Connection], leaving: list[Stream]) -> Stream | Routed:
     if not outputs:
         raise step.unsupported("a Mapping without an output tab is not supported")
     if len(outputs) == 1 and (not outputs[0].target or len(step.document.next(step.name)) <= 1):

@@ -68,7 +68,8 @@ def find_step_type(id: str) -> StepType | None:
 def built_in_step_types() -> list[StepType]:
     for name in _modules().values():
         import_module(f"{steps.__name__}.{name}")
-    return sorted(_TYPES.values(), key=lambda definition: definition.title.lower())
+    own = [kind for kind in _TYPES.values() if kind.plan is None or kind.plan.__module__.startswith(steps.__name__)]
+    return sorted(own, key=lambda definition: definition.title.lower())
 
 
 @cache

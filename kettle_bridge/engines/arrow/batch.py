@@ -2,6 +2,7 @@
 
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
+from typing import TypeAlias
 
 import pyarrow as pa
 import pyarrow.compute as pc
@@ -13,7 +14,7 @@ from kettle_bridge.values.types import storage_type
 BATCH_ROWS = 65_536
 
 # A scalar stands for the same value in every row.
-Data = pa.Array | pa.Scalar
+Data: TypeAlias = pa.Array | pa.Scalar
 
 
 def as_array(data: Data, length: int) -> pa.Array:
