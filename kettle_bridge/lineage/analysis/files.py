@@ -1,0 +1,129 @@
+"""Finds and reads a project's files, and the file that a step or entry runs."""
+
+import os
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from kettle_bridge.documents.job import load_job
+from kettle_bridge.documents.transformation import load_transformation
+from kettle_bridge.documents.variables import local_path, names_in
+from kettle_bridge.errors import KettleBridgeError, quoted
+from kettle_bridge.lineage.analysis.instance import Document
+
+if TYPE_CHECKING:
+    from kettle_bridge.lineage.analysis.base import Analysis
+
+_SUFFIXES = (".ktr", ".kjb")
+# The tags that name a file in a repository, with the suffix that it has on disk.
+_REPOSITORY_NAMES = {"transname": ".ktr", "trans_name": ".ktr", "jobname": ".kjb", "job_name": ".kjb"}
+
+
+class Files:
+    def __init__(self, paths: Sequence[Path], report: Callable[[str], None]) -> None:
+        self._report = report
+        self._documents: dict[Path, Document | None] = {}
+        self.paths = list(dict.fromkeys(file for path in paths for file in self._files_at(path)))
+        folders = [path if path.is_dir() else path.parent for path in map(_absolute, paths) if path.exists()]
+        self._root = Path(os.path.commonpath(folders or ["."]))
+        self._by_name = defaultdict(list)
+        for path in self.paths:
+            self._by_name[path.name.lower()].append(path)
+
+    @property
+    def documents(self) -> list[Document]:
+        """Those that were read so far."""
+        return [document for document in self._documents.values() if document]
+
+    def label(self, path: Path) -> str:
+        return Path(os.path.relpath(path, self._root)).as_posix()
+
+    def put(self, document: Document) -> None:
+        """Use this document, whatever its file holds by now."""
+        self._documents[_absolute(document.path)] = document
+
+    def load(self, path: Path) -> Document | None:
+        if path not in self._documents:
+            try:
+                self._documents[path] = (load_job if path.suffix.lower() == ".kjb" else load_transformation)(path)
+            except KettleBridgeError as error:
+                self._documents[path] = None
+                self._report(str(error).replace(str(path), self.label(path), 1))
+        return self._documents[path]
+
+    def callers_first(self) -> list[Document]:
+        """A file that another one runs is best analysed with what that one passes it."""
+        documents = list(filter(None, map(self.load, self.paths)))
+        named = {
+            Path(element.value.replace("\\", "/")).name.lower() + _REPOSITORY_NAMES.get(element.tag, "")
+            for document in documents
+            for caller in (*document.root.all("step"), *document.root.all("entries/entry"))
+            for element in caller.children
+            if element.value and (element.tag == "filename" or element.tag in _REPOSITORY_NAMES)
+        }
+
+        def rank(document: Document) -> tuple[bool, ...]:
+            is_mapping = any(step.text("type") == "MappingInput" for step in document.root.all("step"))
+            return is_mapping, document.file.lower() in named, document.root.tag != "job"
+
+        return sorted(documents, key=rank)
+
+    def called_by(self, caller: "Analysis") -> tuple[Document, bool] | None:
+        """The document that a step or entry runs, and whether that is a guess."""
+        location = _location(caller)
+        if not location:
+            caller.report("it names no file to run.")
+            return None
+        beside = caller.instance.document.path
+        path, guessed = local_path(location, beside), False
+        if not os.path.isfile(path):
+            # A folder that is not on this machine is a variable, a server's or a repository's.
+            namesake = None if os.path.isdir(path.parent) and not names_in(location) else self._namesake(path, beside)
+            if namesake is None:
+                unset = names_in(location)
+                advice = f"Pass a value for {quoted(unset)}." if unset else "Check the path."
+                shown = self.label(path) if not unset and path.is_relative_to(self._root) else location
+                caller.report(f"the file that it runs is missing: {shown}. {advice}")
+                return None
+            path, guessed = namesake, True
+        document = self.load(_absolute(path))
+        return (document, guessed) if document else None
+
+    def _namesake(self, path: Path, beside: Path) -> Path | None:
+        """The one file whose path ends most like this one, and of those the nearest to the caller."""
+
+        def likeness(other: Path) -> tuple[int, int]:
+            return _in_common(other.parts[::-1], path.parts[::-1]), _in_common(other.parts, beside.parts)
+
+        ranked = sorted(self._by_name.get(path.name.lower(), ()), key=likeness, reverse=True)
+        is_tie = len(ranked) > 1 and likeness(ranked[0]) == likeness(ranked[1])
+        return ranked[0] if ranked and not is_tie else None
+
+    def _files_at(self, path: Path) -> Iterable[Path]:
+        if not path.is_dir():
+            return [_absolute(path)]
+        found = []
+        for folder, folders, names in os.walk(path, onerror=lambda error: self._report(f"{error}. Check the folder.")):
+            folders[:] = [name for name in folders if not name.startswith(".")]
+            found += [Path(folder, name) for name in names if name.lower().endswith(_SUFFIXES) and name[0] != "."]
+        return sorted(_absolute(file) for file in found if not file.is_fifo())
+
+
+def _location(caller: "Analysis") -> str:
+    filename = caller.option("filename")
+    if filename and (caller.options.text("specification_method") or "filename") == "filename":
+        return filename
+    folder = caller.option("directory") or caller.option("directory_path")
+    for tag, suffix in _REPOSITORY_NAMES.items():
+        if name := caller.option(tag):
+            return f"{folder}/{name.removesuffix(suffix)}{suffix}"
+    return filename
+
+
+def _absolute(path: Path) -> Path:
+    return Path(os.path.abspath(path))
+
+
+def _in_common(one: Sequence[str], other: Sequence[str]) -> int:
+    return len(os.path.commonprefix([one, other]))  # type: ignore[type-var]

@@ -1,0 +1,51 @@
+"""Walks a job's entries in the order in which they run."""
+
+from collections import defaultdict
+from functools import reduce
+
+from kettle_bridge.documents.job import JobDocument
+from kettle_bridge.lineage.analysis.entry import EntryAnalysis
+from kettle_bridge.lineage.analysis.instance import Instance, merged_handover
+from kettle_bridge.lineage.analysis.variables import Variables
+from kettle_bridge.lineage.analyzers.registry import entry_analyzer
+from kettle_bridge.lineage.definitions import DESTINATION, SOURCE
+from kettle_bridge.lineage.graph import ENTRY
+from kettle_bridge.lineage.walks import depth_first
+
+
+def analyze_job(instance: Instance) -> None:
+    job, graph = instance.document, instance.project.graph
+    assert isinstance(job, JobDocument)
+    nodes = {
+        name: graph.add(ENTRY, name, instance.node, pluginId=entry.type, lineage="idle")
+        for name, entry in job.entries.items()
+    }
+    for node in nodes.values():
+        graph.link(instance.node, "contains", node)
+    before, after = defaultdict(list), defaultdict(list)
+    for hop in job.hops:
+        if hop.source in nodes and hop.target in nodes:
+            graph.link(nodes[hop.source], "hops_to", nodes[hop.target], kind=hop.condition, disabled=not hop.enabled)
+            if hop.enabled:
+                before[hop.target].append(hop.source)
+                after[hop.source].append(hop.target)
+    starts = [name for name, entry in job.entries.items() if entry.type == "SPECIAL" and entry.options.flag("start")]
+    done: dict[str, EntryAnalysis] = {}
+    for name in reversed(depth_first(starts or reversed(nodes), lambda name: reversed(after[name]))):
+        earlier = [done[source] for source in before[name] if source in done]
+        variables = reduce(Variables.agreed_with, [each.variables for each in earlier] or [instance.variables])
+        result = merged_handover([each.result for each in earlier]) if earlier else instance.entering.get(None)
+        done[name] = EntryAnalysis(instance, nodes[name], job.entries[name], variables, result)
+        _analyze_entry(done[name])
+    if result := merged_handover([entry.result for name, entry in done.items() if not after[name]]):
+        instance.leaving[None] = result
+
+
+def _analyze_entry(entry: EntryAnalysis) -> None:
+    with entry.surviving(lambda: None):
+        if analyzer := entry_analyzer(entry.type):
+            analyzer(entry)
+        else:
+            entry.assume(f"no analyzer knows entries of type {entry.type}")
+        entry.undeclared(SOURCE)
+        entry.undeclared(DESTINATION)

@@ -1,0 +1,138 @@
+"""What the analyzer of a step works with."""
+
+from collections.abc import Callable, Iterable, Mapping, Sequence
+
+from kettle_bridge.documents.transformation import StepDocument, TransformationDocument
+from kettle_bridge.lineage.analysis.base import Analysis
+from kettle_bridge.lineage.analysis.datasources import Datasource
+from kettle_bridge.lineage.analysis.draft import Draft, Link, Output, links_from
+from kettle_bridge.lineage.analysis.instance import Instance
+from kettle_bridge.lineage.analysis.rows import Rows, StreamField, Undeclared, merge
+from kettle_bridge.lineage.graph import UNDECLARED, Node
+from kettle_bridge.values.fields import FieldHolder
+from kettle_bridge.values.types import STRING, KettleType
+
+Names = Iterable[str | None]
+
+
+class StepAnalysis(Analysis):
+    """Every incoming field passes through until the analyzer says otherwise. An empty name is ignored throughout."""
+
+    def __init__(self, instance: Instance, node: Node, definition: StepDocument, hops: Mapping[str, Rows]) -> None:
+        super().__init__(instance, node, definition.type, definition.options, instance.variables)
+        assert isinstance(instance.document, TransformationDocument)
+        self.document, self.definition, self.hops = instance.document, definition, hops
+        self.input = merge(list(hops.values()))
+        self.by_target: dict[str, Draft] = {}  # for hops that get other fields than the rest
+        self.on_finish: Callable[[Rows], None] | None = None
+        self._draft: Draft | None = None
+
+    @property
+    def incoming(self) -> list[str]:
+        """The names of the incoming fields, as far as they are known."""
+        return [field.name for field in self.input.fields]
+
+    def derive(
+        self,
+        name: str | None,
+        sources: Names,
+        operation: str,
+        *,
+        type: str | None = None,
+        kind: str = "transformation",
+        replace: bool = False,
+    ) -> None:
+        """Add a field that is made from incoming ones, or, with `replace`, put it in the place of its namesake."""
+        links = [link for field in self.fields(sources) for link in links_from(field, operation, kind)]
+        self.add(name, links, type, operation, replace)
+
+    def read(
+        self, name: str | None, datasource: Datasource | None, column: str | None = None, *, type: str | None = None
+    ) -> None:
+        """Add a field that comes from a column, by default that of the same name."""
+        if name:
+            self.add(name, [Link(datasource.column(column or name))] if datasource else [], type)
+
+    def write(self, name: str | None, datasource: Datasource | None, column: str | None = None) -> None:
+        """Say that an incoming field goes into a column, by default that of the same name."""
+        for field in self.fields([name]):
+            self._populate(field, datasource, column or field.name)
+
+    def write_all(self, datasource: Datasource | None, but: Names = (), assumed: bool = False) -> None:
+        """Say that each incoming field goes into the column of its name."""
+
+        def write_later(name: str, sources: list[StreamField]) -> StreamField:
+            self._populate(sources[0], datasource, name, assumed)
+            return sources[0]
+
+        left_out = {name.lower() for name in but if name}
+        for field in (*self.input.fields, *filter(None, [self.input.star])):
+            if field.name.lower() not in left_out:
+                self._populate(field, datasource, field.name, assumed)
+        if self.input.rest and datasource:
+            datasource.whole_rows.append(Undeclared(write_later, [self.input.rest], [*self.incoming, *left_out]))
+
+    def use(self, *names: str | None, kind: str = "filter") -> None:
+        """Say that the step consults these fields, to filter, join, sort, group_by, or for their value."""
+        self.consult((node for field in self.fields(names) for node in field.nodes), kind)
+
+    def remove(self, *names: str | None) -> None:
+        """Say that these fields go no further."""
+        for field in self.fields(names):
+            self.draft.remove(field.name)
+
+    def clear(self) -> None:
+        """Say that no incoming field goes further."""
+        self._draft = Draft()
+
+    # The rest is for the built-in analyzers.
+
+    @property
+    def draft(self) -> Draft:
+        """The outgoing fields so far."""
+        if self._draft is None:
+            self._draft = Draft.passing(self.input)
+        return self._draft
+
+    @draft.setter
+    def draft(self, draft: Draft) -> None:
+        self._draft = draft
+
+    def fields(self, names: Names, rows: Rows | None = None) -> list[StreamField]:
+        found = []
+        for name in filter(None, names):
+            if field := (rows or self.input).find(name):
+                found.append(field)
+            else:
+                self.lacks(name)
+        return found
+
+    def lacks(self, name: str) -> None:
+        if self.hops:
+            self.report(f"it reads the field '{name}', which no earlier step gives.")
+            self.assume(f"no earlier step gives the field '{name}'")
+
+    def add(
+        self,
+        name: str | None,
+        links: Sequence[Link],
+        type: str | None = None,
+        operation: str | None = None,
+        replace: bool = False,
+    ) -> None:
+        if name:
+            kind = KettleType.named(type)
+            holder = FieldHolder(self.resolve(name), kind or STRING)
+            self.draft.put(Output(holder, kind is not None, links, operation), replace)
+
+    def named_by(self, tag: str) -> str:
+        """Stands, like a variable with no value, for a name that each row brings in the field of this option."""
+        return f"${{{self.options.text(tag)} in {self.name}}}"
+
+    def _populate(self, field: StreamField, datasource: Datasource | None, column: str, assumed: bool = False) -> None:
+        self.consult(field.nodes, "value", assumed)
+        if datasource and (column != UNDECLARED or field.name == UNDECLARED):
+            for node in field.nodes:
+                self.graph.link(
+                    node, "populates", datasource.column(column), kind="identity", step=self.node.id, assumed=assumed
+                )

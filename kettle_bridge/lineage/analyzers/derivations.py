@@ -1,0 +1,151 @@
+"""Follows a plan's columns back to those that arrive, and words what happens on the way."""
+
+from collections.abc import Collection, Iterable, Iterator, Mapping
+from dataclasses import dataclass, field
+from enum import Enum
+from typing import Any
+
+from kettle_bridge.lineage.graph import KINDS
+from kettle_bridge.lineage.walks import depth_first
+from kettle_bridge.plan.expressions import Call, Case, Column, Expression, Literal, parts
+from kettle_bridge.plan.operators import Aggregate, Compute, Explode, Grouped, Join, Operator, Script, Sort, Window
+from kettle_bridge.plan.plan import upstream_of
+
+_MOST_OPERATIONS = 6
+_LONGEST_DETAIL = 40
+# Functions that only get a value ready for another, and would crowd out what a reader looks for.
+_PLUMBING = frozenset(
+    "empty_as_null empty_to_null blank_to_null text_key caseless_key bignumber_key scaled_key binary_key make_list "
+    "element".split()
+)
+_CONTROLS = ((Join, "join"), (Sort, "sort"), (Window, "window"), (Aggregate, "group_by"))
+
+
+@dataclass(frozen=True)
+class Way:
+    """How one arriving column gets into a value."""
+
+    operations: tuple[str, ...] = ()
+    kind: str = "identity"
+
+    @property
+    def operation(self) -> str | None:
+        return " -> ".join(self.operations) or (None if self.kind == "identity" else "convert")
+
+    def then(self, operation: str | None, kind: str) -> "Way":
+        operations = self.operations
+        if operation and operation not in operations[-1:] and self.kind != "conditional":
+            operations = (*operations, operation)
+            if len(operations) > _MOST_OPERATIONS:
+                operations = (*operations[: _MOST_OPERATIONS - 2], "...", operation)
+        return Way(operations, max(self.kind, kind, key=KINDS.index))
+
+
+@dataclass(frozen=True)
+class Derivation:
+    sources: Mapping[Column, Way] = field(default_factory=dict)
+    operation: str | None = "constant"  # for a value with no sources
+
+
+class Derivations:
+    def __init__(self, ends: Iterable[Operator], arriving: Collection[Column]) -> None:
+        self._operators = upstream_of(ends)
+        self._known: dict[Expression, Derivation] = {column: Derivation({column: Way()}) for column in arriving}
+        for operator in self._operators:
+            for column, sources in operator.sources().items():
+                if column not in self._known:
+                    self._known[column] = self._added(operator, column, [self.of(source) for source in sources])
+
+    def of(self, expression: Expression) -> Derivation:
+        if expression not in self._known:
+            for part in depth_first([expression], lambda each: () if each in self._known else parts(each)):
+                if part not in self._known:
+                    self._known[part] = self._computed(part)
+        return self._known[expression]
+
+    def consulted(self) -> Iterator[tuple[str, Column]]:
+        """The columns that are read, each with what for."""
+        for operator in self._operators:
+            kind = next((kind for of_type, kind in _CONTROLS if isinstance(operator, of_type)), "filter")
+            yield from ((kind, column) for column in operator.controls())
+            if isinstance(operator, Compute):
+                yield "value", operator.column
+            elif isinstance(operator, Script):
+                yield from (("value", column) for column in operator.arguments)
+
+    def joined(self) -> Iterator[tuple[Column, Column]]:
+        for operator in self._operators:
+            if isinstance(operator, Join):
+                yield from zip(operator.left_keys, operator.right_keys, strict=True)
+
+    def _added(self, operator: Operator, column: Column, sources: list[Derivation]) -> Derivation:
+        if isinstance(operator, Compute):
+            made = self.of(operator.expression)
+            return made if column is operator.column else _through([made], "error", "conditional")
+        if isinstance(operator, Grouped):
+            call = operator.measures[column]
+            return _through(sources, _wording(call), "aggregation")
+        if isinstance(operator, Script):
+            return _through(sources, "script", "transformation")
+        if isinstance(operator, Explode) and column is operator.index:
+            return _through(sources, "row_number", "transformation")
+        return _either(sources)
+
+    def _computed(self, expression: Expression) -> Derivation:
+        if isinstance(expression, Call):
+            arguments = [self._known[argument] for argument in expression.arguments]
+            if expression.function.name == "make_list":  # its elements become rows, and stay what they are
+                return _either(arguments)
+            return _through(arguments, _wording(expression), "transformation")
+        if isinstance(expression, Case):
+            results = [self._known[part] for part in (*(then for _, then in expression.branches), expression.otherwise)]
+            conditions = [self._known[condition] for condition, _ in expression.branches]
+            value, chooser = _either(results), Way(("choose",), "conditional")
+            ways = {source: chooser for condition in conditions for source in condition.sources}
+            ways.update((source, way if way.operations else _CHOSEN) for source, way in value.sources.items())
+            return Derivation(ways, value.operation)
+        return Derivation()
+
+
+_CHOSEN = Way(("choose",), "transformation")
+
+
+def _either(derivations: list[Derivation]) -> Derivation:
+    """Where a column gets in by several ways, the one that says most about its value stands for them."""
+    ways: dict[Column, Way] = {}
+    for derivation in derivations:
+        for source, way in derivation.sources.items():
+            ways[source] = max(ways.get(source, way), way, key=_telling)
+    made = [each.operation for each in derivations if each.operation != "constant"]
+    return Derivation(ways, made[0] if made else "constant")
+
+
+def _telling(way: Way) -> tuple[bool, int]:
+    return way.kind != "conditional", len(way.operations)
+
+
+def _through(derivations: list[Derivation], operation: str | None, kind: str) -> Derivation:
+    merged = _either(derivations)
+    ways = {source: way.then(operation, kind) for source, way in merged.sources.items()}
+    return Derivation(ways, merged.operation if derivations else operation)
+
+
+def _wording(call: Call) -> str | None:
+    """Such as `substring[0, 1]`."""
+    if call.function.name in _PLUMBING:
+        return None
+    constants = [argument.value for argument in call.arguments if isinstance(argument, Literal)]
+    options = [name if value is True else value for name, value in call.options.items()]
+    details = [text for value in (*constants, *options) if (text := _detail(value))]
+    return call.function.name + (f"[{', '.join(details[:4])}]" if details else "")
+
+
+def _detail(value: Any) -> str | None:
+    value = getattr(value, "mask", None) or getattr(value, "pattern", value)
+    if isinstance(value, Enum):
+        return str(value.value)
+    if isinstance(value, bool) or not isinstance(value, (str, int, float)):
+        return None
+    text = str(value)
+    # Half of a password could not be recognised and blanked later, so a long text is left out whole.
+    return "..." if len(text) > _LONGEST_DETAIL else text if text.strip() == text and text.isprintable() else repr(text)

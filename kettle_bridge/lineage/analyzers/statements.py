@@ -1,0 +1,172 @@
+"""Steps and entries that run SQL: Table Input, Database Join, Execute SQL and their kin."""
+
+from collections.abc import Sequence
+from functools import lru_cache
+from pathlib import Path
+
+from kettle_bridge.documents.variables import local_path, names_in
+from kettle_bridge.lineage.analysis.base import Analysis
+from kettle_bridge.lineage.analysis.datasources import Datasource
+from kettle_bridge.lineage.analysis.draft import Link, Output, place
+from kettle_bridge.lineage.analysis.entry import EntryAnalysis
+from kettle_bridge.lineage.analysis.rows import StreamField
+from kettle_bridge.lineage.analysis.step import StepAnalysis
+from kettle_bridge.lineage.analyzers.planned import settings_of
+from kettle_bridge.lineage.analyzers.registry import analyzes_entries, analyzes_steps
+from kettle_bridge.lineage.graph import UNDECLARED, Node
+from kettle_bridge.lineage.sql.statements import Reference, Relation, Statements, TableName
+from kettle_bridge.lineage.sql.text import MAX_LENGTH, SqlText
+from kettle_bridge.planning.inputs import declared_fields
+from kettle_bridge.values.fields import FieldHolder
+from kettle_bridge.values.types import STRING
+
+_COUNTERS = ("insert_field", "update_field", "delete_field", "read_field")
+
+
+@lru_cache(maxsize=256)
+def _statements(sql: str, dialect: str | None, pastes_parameters: bool) -> tuple[Statements, str | None]:
+    text = SqlText(sql, dialect, pastes_parameters)
+    return Statements(text), text.problem
+
+
+class Sql:
+    """Links a step or entry to what its SQL reads and writes. `parameters` gives the fields for each `?`."""
+
+    def __init__(
+        self, user: Analysis, sql: str, parameters: Sequence[StreamField | None] = (), pastes_parameters: bool = False
+    ) -> None:
+        self.user, self.parameters, self.database = user, parameters, user.database()
+        user.node.properties["query"] = sql if len(sql) <= MAX_LENGTH else None
+        statements, problem = _statements(sql, self.database.dialect, pastes_parameters)
+        self.result = statements.result
+        if not statements.is_complete:
+            user.assume(problem or "some of its SQL is not understood")
+        if problem and not names_in(sql):
+            user.report(f"{problem}.")
+        self.tables = {table: user.source(**self.database.table_properties(*table)) for table in statements.read}
+        for table, rows in statements.written:
+            self._write(user.destination(**self.database.table_properties(*table)), rows)
+        for kind, reference in statements.consulted:
+            for node in self._nodes(reference):
+                user.graph.link(user.node, "uses", node, kind=kind, assumed=reference.assumed)
+        for left, right in statements.joined:
+            user.join(*([node for each in side for node in self._nodes(each)] for side in (left, right)))
+
+    def links(self, references: Sequence[Reference]) -> list[Link]:
+        if doubtful := next((each for each in references if each.assumed), None):
+            self.user.assume(f"only the database knows which table or column '{doubtful.column}' stands for")
+        return [
+            Link(node, each.operation, each.kind, each.assumed) for each in references for node in self._nodes(each)
+        ]
+
+    def add_result(self, step: StepAnalysis) -> None:
+        """The query's columns become fields."""
+        result, draft = self.result, step.draft
+        if result is None:
+            step.assume("it runs no query that is understood")
+            draft.supply = lambda _: []
+            return
+        for name, references in result.columns:
+            step.add(name, self.links(references), operation="SQL expression")
+        if result.rest:
+            draft.supply = lambda name: self.links(result.in_rest(name))
+            if len(result.rest) == 1 or result.is_stacked:
+                draft.supplied_by = list(filter(None, map(self.tables.get, result.rest)))
+
+    def _write(self, table: Datasource | None, rows: Relation) -> None:
+        whole = [(UNDECLARED, rows.in_rest(UNDECLARED))] if rows.rest else []
+        for name, references in (*rows.columns, *whole) if table else ():
+            assert table
+            output = Output(FieldHolder(name, STRING), False, self.links(references), "SQL expression")
+            (node,) = place(self.user, output, "transient").nodes
+            self.user.graph.link(node, "populates", table.column(name), kind="identity", step=self.user.node.id)
+
+    def _nodes(self, reference: Reference) -> Sequence[Node]:
+        if reference.table is None:
+            number = int(reference.column)
+            field = self.parameters[number] if number < len(self.parameters) else None
+            return field.nodes if field else ()
+        table = self._table(reference.table)
+        return [table.column(reference.column)] if table else ()
+
+    def _table(self, name: TableName) -> Datasource | None:
+        """A table that is only changed is no source, but its columns can still be consulted."""
+        if name not in self.tables:
+            self.tables[name] = self.user.destination(**self.database.table_properties(*name))
+        return self.tables[name]
+
+
+def _listed_fields(step: StepAnalysis, path: str) -> list[StreamField | None]:
+    return [next(iter(step.fields([each.text("name")])), None) for each in step.options.all(path)]
+
+
+@analyzes_steps("TableInput")
+def table_input(step: StepAnalysis) -> None:
+    step.clear()
+    sql = step.option("sql")
+    Sql(step, sql, step.input.fields).add_result(step)
+    step.consult((node for field in step.input.fields for node in field.nodes), "filter")
+    for holder in declared_fields(step.document, step.name, settings_of(step)):
+        supply = step.draft.supply
+        known = next((each for each in step.draft.outputs if each.holder.name.lower() == holder.name.lower()), None)
+        links = known.links if known else supply(holder.name) if supply else []
+        step.draft.put(Output(holder, True, links, "SQL expression"), replaces=True)
+
+
+@analyzes_steps("DBJoin")
+def database_join(step: StepAnalysis) -> None:
+    parameters = _listed_fields(step, "parameter/field")
+    step.consult((node for field in parameters if field for node in field.nodes), "join")
+    Sql(step, step.option("sql"), parameters).add_result(step)
+
+
+@analyzes_steps("DynamicSQLRow")
+def dynamic_sql_row(step: StepAnalysis) -> None:
+    step.use(step.options.text("sql_fieldname"))
+    step.assume("its SQL comes from a field; the lineage is that of the template")
+    Sql(step, step.option("sql")).add_result(step)
+
+
+@analyzes_steps("ExecSQL")
+def execute_sql(step: StepAnalysis) -> None:
+    parameters = _listed_fields(step, "arguments/argument") if step.options.flag("execute_each_row") else []
+    step.consult((node for field in parameters if field for node in field.nodes), "value")
+    Sql(step, step.option("sql"), parameters, bool(parameters) and not step.options.flag("set_params"))
+    _count_rows(step)
+
+
+@analyzes_steps("ExecSQLRow")
+def execute_row_sql(step: StepAnalysis) -> None:
+    step.database()
+    step.use(step.options.text("sql_field"), kind="value")
+    step.assume("its SQL comes from a field")
+    _count_rows(step)
+
+
+def _count_rows(step: StepAnalysis) -> None:
+    for tag in _COUNTERS:
+        step.derive(step.options.text(tag), [], "row count", type="Integer")
+
+
+@analyzes_entries("SQL")
+def sql_entry(entry: EntryAnalysis) -> None:
+    if entry.options.text("sqlfromfile") != "T":
+        Sql(entry, entry.option("sql"))
+        return
+    location = entry.option("sqlfilename")
+    path: Path = local_path(location, entry.instance.document.path)
+    if path.is_file():
+        with path.open(encoding="utf-8-sig", errors="replace") as file:
+            Sql(entry, entry.resolve(file.read(MAX_LENGTH + 1)))
+    else:
+        entry.database()
+        entry.report(f"its SQL file is missing: {location}. Check the path.")
+        entry.assume("its SQL file is missing")
+
+
+@analyzes_entries("WAIT_FOR_SQL", "EVAL_TABLE_CONTENT")
+def table_test(entry: EntryAnalysis) -> None:
+    if entry.options.flag("is_usecustomsql") or entry.options.flag("is_custom_sql"):
+        Sql(entry, entry.option("custom_sql"))
+    else:
+        entry.source(**entry.database().table_properties(entry.option("schemaname"), entry.option("tablename")))

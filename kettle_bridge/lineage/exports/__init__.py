@@ -1,0 +1,1 @@
+"""The views of the graph that are written to files."""

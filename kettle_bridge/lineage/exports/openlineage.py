@@ -1,0 +1,182 @@
+"""OpenLineage events, made of the official client's classes: job events, or run events for a profile."""
+
+import re
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
+from datetime import datetime, timezone
+from importlib.metadata import version
+from typing import Any
+
+from openlineage.client import OpenLineageClient, event_v2
+from openlineage.client.facet_v2 import (
+    column_lineage_dataset,
+    documentation_job,
+    error_message_run,
+    job_type_job,
+    output_statistics_output_dataset,
+    schema_dataset,
+)
+from openlineage.client.serde import Serde
+
+from kettle_bridge.errors import KettleBridgeError
+from kettle_bridge.lineage.exports.column_flows import ColumnFlows, Contribution
+from kettle_bridge.lineage.graph import DOCUMENTS, FILE, TABLE, Graph, Node, distinct
+from kettle_bridge.lineage.privacy import Redactor
+from kettle_bridge.lineage.queries import named_columns
+from kettle_bridge.lineage.walks import breadth_first
+
+PRODUCER = f"pkg:pypi/kettle-bridge@{version('kettle-bridge')}"
+_DIRECT = ("identity", "transformation", "aggregation")
+_MAPPINGS = ("Mapping", "SimpleMapping")
+_ADDRESS = re.compile(r"([\w+.:-]+://[^/]*)/?(.*)", re.DOTALL)
+
+Profile = dict[str, Any] | None
+
+
+def to_json_lines(graph: Graph, profile: Profile, namespace: str) -> str:
+    return "".join(Serde.to_json(event) + "\n" for event in _events(graph, profile, namespace))
+
+
+def send(graph: Graph, profile: Profile, namespace: str, client: OpenLineageClient | None) -> int:
+    events = list(_events(graph, profile, namespace))
+    sent = 0
+    try:
+        sender = client or _configured_client()
+        for sent, event in enumerate(events):  # noqa: B007
+            sender.emit(event)
+        if client is None and not sender.close():
+            raise OSError("not all were delivered")
+    except KettleBridgeError:
+        raise
+    except Exception as error:  # each transport has errors of its own
+        raise KettleBridgeError(
+            f"sending failed after {sent} of {len(events)} OpenLineage events: {Redactor(()).text(str(error))}. "
+            "Check the client's configuration."
+        ) from None
+    return len(events)
+
+
+def _configured_client() -> OpenLineageClient:
+    client = OpenLineageClient()
+    if client.transport.kind == "noop" or (client.transport.kind == "console" and not client.config.transport):
+        raise KettleBridgeError(
+            "no OpenLineage transport is in force. Set OPENLINEAGE_URL, or name one in openlineage.yml."
+        )
+    return client
+
+
+def _events(graph: Graph, profile: Profile, namespace: str) -> Iterator[Any]:
+    now = datetime.now(timezone.utc).isoformat()
+    for path, documents in _by_path(graph).items():
+        is_run = profile is not None and profile["path"] == path
+        parts = _parts(graph, documents)
+        event = {
+            "producer": PRODUCER,
+            "job": _job(documents[0], namespace),
+            "inputs": _inputs(graph, parts),
+            "outputs": _outputs(graph, parts, profile["steps"] if profile and is_run else {}),
+        }
+        if profile and is_run:
+            yield from _run_events(profile, event)
+        else:
+            yield event_v2.JobEvent(eventTime=now, **event)
+
+
+def _by_path(graph: Graph) -> dict[str, list[Node]]:
+    """A Mapping's sub-transformation is no job of its own, but part of each that calls it."""
+    documents = defaultdict(list)
+    for node in graph.of_type(*DOCUMENTS):
+        callers = graph.sources(node, "executes")
+        if not callers or any(caller.properties["pluginId"] not in _MAPPINGS for caller in callers):
+            documents[str(node)].append(node)
+    return documents
+
+
+def _parts(graph: Graph, documents: list[Node]) -> list[Node]:
+    def inside(node: Node) -> list[Node]:
+        return graph.targets(node, "executes" if node.properties.get("pluginId") in _MAPPINGS else "contains")
+
+    return [node for node in breadth_first(documents, inside) if node.type not in DOCUMENTS]
+
+
+def _job(document: Node, namespace: str) -> event_v2.Job:
+    facets: dict[str, Any] = {
+        "jobType": job_type_job.JobTypeJobFacet("BATCH", "KETTLE", document.type.upper(), producer=PRODUCER)
+    }
+    if description := document.properties.get("description"):
+        facets["documentation"] = documentation_job.DocumentationJobFacet(description, producer=PRODUCER)
+    return event_v2.Job(namespace, str(document), facets)
+
+
+def _run_events(profile: dict[str, Any], event: dict[str, Any]) -> Iterator[event_v2.RunEvent]:
+    state, run_id = event_v2.RunState, profile["runId"]
+    started = {key: event[key] for key in ("producer", "job")}
+    yield event_v2.RunEvent(eventTime=profile["startTime"], eventType=state.START, run=event_v2.Run(run_id), **started)
+    facets: dict[str, Any] = {
+        "errorMessage": error_message_run.ErrorMessageRunFacet(error["message"], "Python", producer=PRODUCER)
+        for error in profile["errors"]
+    }
+    end = state.FAIL if profile["status"] == "failed" else state.COMPLETE
+    yield event_v2.RunEvent(eventTime=profile["endTime"], eventType=end, run=event_v2.Run(run_id, facets), **event)
+
+
+def _address(datasource: Node) -> tuple[str, str]:
+    """Its namespace and name."""
+    identity = datasource.properties["identity"]
+    if address := _ADDRESS.fullmatch(identity):
+        return address[1], address[2] or "/"
+    if datasource.type == TABLE and "/" in identity:
+        namespace, _, name = identity.partition("/")
+        return namespace, name
+    return "file" if datasource.type == FILE else datasource.properties["datasourceType"], identity
+
+
+def _schema(graph: Graph, datasource: Node) -> dict[str, Any]:
+    fields = [schema_dataset.SchemaDatasetFacetFields(column.name) for column in named_columns(graph, [datasource])]
+    return {"schema": schema_dataset.SchemaDatasetFacet(fields, producer=PRODUCER)} if fields else {}
+
+
+def _inputs(graph: Graph, parts: list[Node]) -> list[event_v2.InputDataset]:
+    sources = distinct(source for part in parts for source in graph.sources(part, "isreadby"))
+    return [event_v2.InputDataset(*_address(source), facets=_schema(graph, source)) for source in sources]
+
+
+def _outputs(graph: Graph, parts: list[Node], counts: dict[str, Any]) -> list[event_v2.OutputDataset]:
+    writers = defaultdict(list)
+    for part in parts:
+        for destination in graph.targets(part, "writesto"):
+            writers[destination].append(part)
+    outputs = []
+    for destination, steps in writers.items():
+        facets, flows = _schema(graph, destination), ColumnFlows(graph, steps)
+        fields = {
+            column.name: column_lineage_dataset.Fields(_input_fields(contributions))
+            for column in graph.targets(destination, "contains")
+            if (contributions := flows.into(column))
+        }
+        if fields:
+            facets["columnLineage"] = column_lineage_dataset.ColumnLineageDatasetFacet(
+                fields, _input_fields(flows.deciding()), producer=PRODUCER
+            )
+        output_facets: dict[str, Any] = {}
+        if all(step.name in counts and step.owner is graph.nodes[0] for step in steps):
+            output_facets["outputStatistics"] = output_statistics_output_dataset.OutputStatisticsOutputDatasetFacet(
+                sum(counts[step.name]["written"] for step in steps), producer=PRODUCER
+            )
+        outputs.append(event_v2.OutputDataset(*_address(destination), facets=facets, outputFacets=output_facets))
+    return outputs
+
+
+def _input_fields(contributions: Iterable[Contribution]) -> list[column_lineage_dataset.InputField]:
+    by_column = defaultdict(list)
+    for each in contributions:
+        description = " ".join(filter(None, (each.description, "(assumed)" if each.assumed else "")))
+        kind = "DIRECT" if each.kind in _DIRECT else "INDIRECT"
+        by_column[each.column].append(
+            column_lineage_dataset.Transformation(kind, each.kind.upper(), description or None)
+        )
+    return [
+        column_lineage_dataset.InputField(*_address(column.owner), column.name, transformations)
+        for column, transformations in by_column.items()
+        if column.owner
+    ]

@@ -1,0 +1,138 @@
+"""`Lineage`: a project's graph, the questions that it answers and the files that it is written to."""
+
+from collections import Counter
+from collections.abc import Collection, Iterable, Mapping
+from functools import cached_property
+from os import PathLike
+from pathlib import Path
+from typing import Any
+
+from kettle_bridge.cli.files import atomic_output
+from kettle_bridge.documents.variables import machine_variables
+from kettle_bridge.errors import KettleBridgeError, quoted
+from kettle_bridge.lineage.analysis.project import Project
+from kettle_bridge.lineage.definitions import Definitions
+from kettle_bridge.lineage.exports.graphml import to_graphml
+from kettle_bridge.lineage.exports.html import to_html
+from kettle_bridge.lineage.exports.versioned_json import from_json, to_json
+from kettle_bridge.lineage.feeds import Feed, feeds_of
+from kettle_bridge.lineage.graph import DATASOURCES, STEP, Graph, Node
+from kettle_bridge.lineage.queries import Impact, Origin, impact_of, named_columns, origins_of, source_columns
+from kettle_bridge.lineage.selection import datasources_named, select
+
+FORMATS = {".html": "html", ".graphml": "graphml", ".json": "json", ".jsonl": "openlineage", ".ndjson": "openlineage"}
+
+Location = str | PathLike[str]
+
+
+class Lineage:
+    """Make one with `analyze` or `load`."""
+
+    def __init__(self, graph: Graph, problems: list[str], profile: dict[str, Any] | None = None) -> None:
+        self.graph = graph
+        self.problems = problems  # broken and missing files, and the like
+        self.profile = profile  # of the run that wrote the graph, if one did
+
+    @classmethod
+    def analyze(
+        cls,
+        paths: Location | Iterable[Location],
+        *,
+        parameters: Mapping[str, object] | None = None,
+        variables: Mapping[str, object] | None = None,
+        definitions: Location | None = None,
+        track: Collection[str] | None = None,
+    ) -> "Lineage":
+        """Read `.ktr` and `.kjb` files, those in folders, and those that they run. Nothing is run."""
+        listed = [Path(path) for path in ([paths] if isinstance(paths, (str, PathLike)) else paths)]
+        project = Project(listed, Definitions(definitions, track), machine_variables() | _as_text(variables))
+        project.analyze_all(_as_text(parameters))
+        graph, problems, _ = project.finish()
+        if not graph.nodes:
+            raise KettleBridgeError("\n".join(problems) or f"there is no .ktr or .kjb file in {quoted(listed)}.")
+        declared = {name for document in project.files.documents for name in document.parameters}
+        if unknown := [name for name in parameters or () if name not in declared]:
+            raise KettleBridgeError(
+                f"no file declares the parameter {quoted(unknown)}. Correct the name, or pass it as a variable."
+            )
+        return cls(graph, problems)
+
+    @classmethod
+    def load(cls, path: Location) -> "Lineage":
+        """Open the JSON, or the profile of a run, that this or an earlier release wrote."""
+        return cls(*from_json(path))
+
+    @cached_property
+    def feeds(self) -> dict[str, Feed]:
+        """Each transformation and job, by its path."""
+        return feeds_of(self.graph)
+
+    @property
+    def datasources(self) -> list[Node]:
+        return self.graph.of_type(*DATASOURCES)
+
+    @property
+    def coverage(self) -> dict[str, int]:
+        """How many steps are `exact`, `assumed` or `idle`. One that is exact for some callers only is assumed."""
+        states: dict[str, str] = {}
+        for step in self.graph.of_type(STEP):
+            earlier = states.get(str(step), "idle")
+            states[str(step)] = min(earlier, step.properties["lineage"], key=("assumed", "exact", "idle").index)
+        return {"exact": 0, "assumed": 0, "idle": 0} | Counter(states.values())
+
+    def origins(self, field: str, of: str | None = None, file: str | None = None) -> list[Origin]:
+        """Where a field or column comes from. `of` names its datasource or step, and `file` its transformation."""
+        targets = select(self.graph, field, of, file, last=True)
+        return [origin for target in targets for origin in origins_of(self.graph, target)]
+
+    def impact(self, name: str, of: str | None = None, file: str | None = None) -> Impact:
+        """What depends on a field, a column, or a whole table or file."""
+        whole = [] if of or file else datasources_named(self.graph, name)
+        return impact_of(self.graph, whole or select(self.graph, name, of, file, last=False))
+
+    def column_sources(self, datasource: str) -> dict[str, list[str]]:
+        """For each column of a datasource, the names of the columns that it is written from."""
+        found = datasources_named(self.graph, datasource)
+        if len(found) != 1:
+            names = [node.properties["identity"] for node in found or self.datasources]
+            raise KettleBridgeError(f"'{datasource}' must name one datasource. Use one of {quoted(names)}.")
+        return {
+            column.name: [source.name for source in source_columns(self.graph, column)]
+            for column in named_columns(self.graph, found)
+        }
+
+    def write(
+        self,
+        path: Location | None,
+        format: str | None = None,
+        *,
+        styles: Location | None = None,
+        namespace: str = "kettle",
+    ) -> None:
+        """Write html, graphml, json or openlineage; by default, as the suffix says. None is standard output."""
+        format = format or FORMATS.get(Path(path or "").suffix.lower())
+        if format == "html":
+            text = to_html(self.graph, self.feeds, self.coverage, self.problems, self.profile, styles)
+        elif format == "graphml":
+            text = to_graphml(self.graph)
+        elif format == "json":
+            text = to_json(self.graph, self.feeds, self.problems, self.profile)
+        elif format == "openlineage":
+            from kettle_bridge.lineage.exports.openlineage import to_json_lines
+
+            text = to_json_lines(self.graph, self.profile, namespace)
+        else:
+            known = quoted(dict.fromkeys(FORMATS.values()))
+            raise KettleBridgeError(f"{path}: no format is known for it. Name one of {known} with format (--format).")
+        with atomic_output(path) as file:
+            file.write(text.encode("utf-8", "replace"))
+
+    def send(self, client: Any = None, *, namespace: str = "kettle") -> int:
+        """Send the OpenLineage events through this client, or one that the user has configured; say how many."""
+        from kettle_bridge.lineage.exports.openlineage import send
+
+        return send(self.graph, self.profile, namespace, client)
+
+
+def _as_text(values: Mapping[str, object] | None) -> dict[str, str]:
+    return {name: "" if value is None else str(value) for name, value in (values or {}).items()}

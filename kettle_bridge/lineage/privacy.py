@@ -1,0 +1,56 @@
+"""Takes passwords out of the finished graph, so that no view of it can show one."""
+
+import re
+from collections.abc import Iterable
+from functools import cache
+from typing import Any
+
+from kettle_bridge.documents.secrets import redact
+from kettle_bridge.lineage.graph import Graph
+
+_VALUE = r"""(?:'[^']*'|"[^"]*"|[^\s;&,)'"]+)"""
+_QUOTED = r"""(?:'[^']*'|"[^"]*")"""
+_NAME = r"(?:passw(?:or)?d|passphrase|pwd|secret|token|credentials?|(?:api|access|private)[_-]?key)"
+# Passwords that no tag marks as one: in a URL, a JDBC string or SQL. The first group is what stays.
+_WRITTEN_OUT = [
+    re.compile(pattern, re.IGNORECASE)
+    for pattern in (
+        r"(://[^/\s:@]{0,200}:)[^/\s]{1,500}(?=@)",
+        r"(jdbc:oracle:\w+:[^/@\s]{1,200}/)[^@\s]{1,500}(?=@)",
+        rf"({_NAME}\s{{0,9}}=\s{{0,9}})(?!\$\{{){_VALUE}",
+        rf"(\b(?:{_NAME}|bearer)[\s:(]{{1,9}}){_QUOTED}",
+        rf"(\bidentified\s{{1,9}}by\s{{1,9}}){_VALUE}",
+    )
+]
+# The properties whose values are this library's own words.
+_OWN_WORDS = frozenset({"kind", "lineage", "analyzer", "kettleType", "pluginId", "datasourceType", "engine", "status"})
+_DATABASE_SCHEME = re.compile(r"[a-z0-9]+://")
+
+
+class Redactor:
+    def __init__(self, secrets: Iterable[str]) -> None:
+        self._secrets = sorted(set(secrets), key=len, reverse=True)
+        self.text = cache(self._text)
+
+    def _text(self, text: str) -> str:
+        # `postgres://` is not where the password `postgres` was written.
+        scheme = _DATABASE_SCHEME.match(text)
+        start = scheme.end() if scheme else 0
+        text = text[:start] + redact(text[start:], [secret for secret in self._secrets if secret in text])
+        for pattern in _WRITTEN_OUT:
+            text = pattern.sub(r"\1***", text)
+        return text
+
+    def data(self, value: Any) -> Any:
+        if isinstance(value, dict):
+            return {key: each if key in _OWN_WORDS else self.data(each) for key, each in value.items()}
+        if isinstance(value, list):
+            return [self.data(each) for each in value]
+        return self.text(value) if isinstance(value, str) else value
+
+    def clean(self, graph: Graph) -> None:
+        for node in graph.nodes:
+            node.name, node.properties = self.text(node.name), self.data(node.properties)
+        for edge in graph.edges:
+            if edge.operation:
+                edge.properties["operation"] = self.text(edge.operation)

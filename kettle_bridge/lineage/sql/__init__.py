@@ -1,0 +1,1 @@
+"""SQL, parsed to tables and columns."""
