@@ -50,8 +50,9 @@ def test_only_the_files_and_folders_that_are_named_travel(project):
     assert {path.name for path in travelled} == {"sub.ktr", "names.csv", "part.txt"}
 
 
-def test_the_originals_are_used_where_they_are_the_same(project):
+def test_a_worker_uses_its_own_files_only_if_they_are_the_same(project):
     found = pickle.loads(pickle.dumps(companions_of(project, mapping_step(f"{HERE}/../lib/sub.ktr"))))
+    found.machine = "another"
     with found.in_place(b"") as (path, _):
         assert path == project / "main/test.ktr"
     (project / "lib/names.csv").write_text("changed")

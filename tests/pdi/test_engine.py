@@ -183,3 +183,13 @@ def test_an_input_that_asks_to_settle_gets_each_rows_results_before_the_next(tmp
     for _, batch in prepared.run.execute({"INPUT": rows()}):
         results += batch["n"].to_pylist()
     assert seen == list(range(2, 62, 2))
+
+
+@pytest.mark.spark
+def test_the_audit_example_runs_on_spark(tmp_path):
+    environment = {**os.environ, "PYSPARK_PYTHON": sys.executable}
+    command = [sys.executable, ROOT / "examples/audit_fields.py"]
+    printed = subprocess.run(command, cwd=tmp_path, env=environment, stdout=subprocess.PIPE, text=True, check=True)
+    assert printed.stdout.replace(" ", "").splitlines()[3:6] == [
+        *("|1|id|Integer|0|3|", "|2|name|String|1|1|", "|3|born|Date|1|2|")
+    ]

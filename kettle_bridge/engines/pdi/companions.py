@@ -1,6 +1,8 @@
 """The sub-transformations and other files that a transformation names, which travel with it to workers."""
 
+import logging
 import os
+import platform
 import re
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
@@ -16,6 +18,8 @@ from kettle_bridge.documents.job import JobDocument, load_job
 from kettle_bridge.documents.transformation import TransformationDocument, load_transformation
 from kettle_bridge.documents.variables import internal_variables, local_path, substitute
 from kettle_bridge.errors import KettleBridgeError
+
+log = logging.getLogger("kettle_bridge.pdi")
 
 MAX_BYTES = 64 * 2**20
 _LEAST_FILE_BYTES = 4096  # so that the limit bounds the number of files too
@@ -36,6 +40,7 @@ class Companions:
     # Settings that name a file without the variables for the transformation's own folder, by the file that has them.
     fixed_paths: dict[Path, dict[str, Path]] = field(default_factory=dict)
     contents: dict[Path, bytes] | None = None
+    machine: str = field(default_factory=platform.node)
 
     def __getstate__(self) -> dict[str, object]:
         return {**vars(self), "contents": self._read_all() if self.contents is None else self.contents}
@@ -50,7 +55,7 @@ class Companions:
                     f"transformation only up to {MAX_BYTES // 2**20} MB in all: put them at that path on each worker."
                 )
             yield self.main, self._relocated(self.main, xml, None)
-        elif self.main.exists() and all(self._is_here(path, content) for path, content in self.contents.items()):
+        elif self._originals_serve(self.contents):
             yield self.main, self._relocated(self.main, xml, None)
         else:
             with TemporaryDirectory(prefix="kettle-bridge-files-") as root:
@@ -59,7 +64,10 @@ class Companions:
                 for path, content in {**self.contents, self.main: xml}.items():
                     _under(root, path).parent.mkdir(parents=True, exist_ok=True)
                     _under(root, path).write_bytes(self._relocated(path, content, root))
+                unpacked = set(_files_in(Path(root)))
                 yield _under(root, self.main), self._relocated(self.main, xml, root)
+                for path in set(_files_in(Path(root))) - unpacked:
+                    log.warning("%s: %s was written to a temporary copy of its folder.", self.main.name, path.name)
 
     def _read_all(self) -> dict[Path, bytes] | None:
         """None if there is too much, or a named file has gone."""
@@ -75,8 +83,13 @@ class Companions:
     def _content(self, path: Path) -> bytes:
         return normalised(path.read_bytes().lstrip()) if path in self.fixed_paths else path.read_bytes()
 
-    def _is_here(self, path: Path, content: bytes) -> bool:
-        return path not in self.fixed_paths and path.is_file() and path.read_bytes() == content
+    def _originals_serve(self, contents: Mapping[Path, bytes]) -> bool:
+        """On the machine that they came from they do even if changed, since a step may be writing to one."""
+        if not all(path.exists() for path in (self.main, *self.files, *self.folders)):
+            return False
+        return self.machine == platform.node() or all(
+            path.is_file() and self._content(path) == content for path, content in contents.items()
+        )
 
     def _relocated(self, owner: Path, xml: bytes, root: str | None) -> bytes:
         for text, path in self.fixed_paths.get(owner, {}).items():

@@ -70,6 +70,7 @@ class Jvm:
     ) -> None:
         self.scratch = scratch
         self._parent = os.getpid()
+        self._loader: Any = None
         self.secrets: frozenset[str] = frozenset()  # kept out of the log
         self._last_lines: deque[str] = deque(maxlen=_LINES_KEPT)
         self._announced = threading.Event()

@@ -39,15 +39,15 @@ def decode_fields(
     """Each field, with the name of the step that PDI says made it."""
     foreign_by_mask = {f"{_FOREIGN_MASK}{kind}": kind for kind in foreign}
     fields = []
-    for name, described, length, precision, mask, *formats, maker in batches.decode_rows(table):
+    for name, described, length, precision, mask, decimal, group, currency, trim, maker in batches.decode_rows(table):
         kind = KettleType.named(described) or foreign_by_mask.get(mask)
         if kind is None or not name:
             raise origin.error(
                 f"field '{name}' has the type {described}, which no host has. "
                 "Give it a name and one of Kettle's eight types, or remove it, with a Select Values step."
             )
-        holder = FieldHolder(name, kind, int(length), int(precision), mask, *formats, environment=environment)
-        fields.append((holder, maker))
+        holder = FieldHolder(name, kind, int(length), int(precision), mask, decimal, group, currency, trim)
+        fields.append((holder.changed(environment=environment), maker))
     return fields
 
 
