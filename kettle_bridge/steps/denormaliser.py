@@ -33,6 +33,8 @@ def denormaliser(step: Step) -> Stream:
     for entry in entries:
         wanted, holder = step.resolve(entry.text("key_value")), _target(step, entry)
         groups.label = holder.name
+        if wanted is None:
+            raise step.error(f"field '{holder.name}' has no key value. Give it one.")
         matching = is_same(key_text, Literal(wanted, STRING)) if wanted else Literal(False, BOOLEAN)
         groups.rows, (matches,) = as_columns(groups.rows, [matching])
         source = _source(step, entry, holder, matches)

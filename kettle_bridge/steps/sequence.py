@@ -43,7 +43,7 @@ def _refuse_shared_counter(step: Step) -> None:
     def counter(options: Element) -> str | None:
         return options.text("counter_name" if step.resolve(options.text("counter_name")) else "valuename")
 
-    for name in getattr(step, "running", step.document.steps):
+    for name in step.running:
         other = step.document.steps[name]
         counts = other.type == "Sequence" and other.options.flag("use_counter") and name != step.name
         if counts and counter(other.options) == counter(step.options):

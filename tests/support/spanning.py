@@ -54,12 +54,8 @@ def sort_by(*keys, name="Sort", **options):
         }
         for key in keys
     ]
-    return step(
-        "SortRows",
-        name,
-        **{"directory": "%%java.io.tmpdir%%", "prefix": "out", "sort_size": 1000000, **options},
-        fields={"field": fields},
-    )
+    options = {"directory": "%%java.io.tmpdir%%", "prefix": "out", "sort_size": 1_000_000} | options
+    return step("SortRows", name, fields={"field": fields}, **options)
 
 
 def grouping(type, keys, *aggregations, **options):
