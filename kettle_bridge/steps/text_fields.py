@@ -1,6 +1,7 @@
-"""What the steps that work on text have in common."""
+"""What the steps that compute fields, mostly from text, have in common."""
 
 from dataclasses import replace
+from typing import Any
 
 from kettle_bridge.documents.element import Element
 from kettle_bridge.plan.expressions import Expression, Literal, Unavailable, when
@@ -34,9 +35,20 @@ def failing_unless_null(value: Expression, message: str, kind: KettleType) -> Ex
     return when(is_null(value), Literal(None, kind), fail(message=message, returns=kind))
 
 
+def required(value: Expression, name: str) -> Expression:
+    if isinstance(value, Literal) and value.value is not None:
+        return value
+    return when(is_null(value), fail(message=f"'{name}' is null or empty", returns=value.type), value)
+
+
 def uncaught(stream: Stream) -> Stream:
     """For failures that Kettle's step does not expect, and so does not send down its error hop."""
     return replace(stream, problems=None)
+
+
+def input_or_one_row(step: Step) -> Stream:
+    """For a step that makes a row of its own if no hop leads to it."""
+    return step.input if step.incoming else step.constant_rows([], [()])
 
 
 def text_field(step: Step, stream: Stream, name: str | None) -> Field:
@@ -54,7 +66,7 @@ def trimmed(value: Expression, side: str) -> Expression:
     return value if side == "none" else text.trim(value, side=side)
 
 
-def formats_in(options: Element) -> dict[str, object]:
+def formats_in(options: Element) -> dict[str, Any]:
     """The formats of a `<field>`, under the tags that most steps use."""
     return {
         "length": options.integer("length", -1),

@@ -12,7 +12,7 @@ def pick(index: int, *values: Any) -> Any:
     return values[index]
 
 
-@function(lambda *_, returns, **__: returns, takes_nulls=True, can_fail=False)
+@function(lambda *_, returns, **__: returns, takes_nulls=True)
 def refuse(*_values: Any, reason: str, returns: Any) -> Any:
     """Refuse the run if a row gets here. Put it in a branch of a `Case`."""
     raise UnsupportedError(reason)

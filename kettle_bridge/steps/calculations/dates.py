@@ -13,10 +13,9 @@ from kettle_bridge.steps.calculations.operands import (
     null_if_any_is,
     on_operands,
     operand,
-    required,
     type_of_a,
 )
-from kettle_bridge.steps.text_fields import constant
+from kettle_bridge.steps.text_fields import constant, required
 from kettle_bridge.values.calendar import calendar_of
 from kettle_bridge.values.types import DATE, INTEGER
 

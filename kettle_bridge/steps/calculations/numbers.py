@@ -17,10 +17,10 @@ from kettle_bridge.steps.calculations.operands import (
     Operands,
     null_if_any_is,
     on_operands,
-    required,
     wrong_type,
 )
 from kettle_bridge.steps.context import Step
+from kettle_bridge.steps.text_fields import required
 from kettle_bridge.values.conversion import NUMERIC
 from kettle_bridge.values.java_numbers import HALF_CEILING, ROUNDING_MODES, UNNECESSARY, parse_long
 from kettle_bridge.values.types import (

@@ -8,6 +8,7 @@ from kettle_bridge.plan.expressions import Expression, Literal, can_fail, when
 from kettle_bridge.plan.functions.logic import any_of, fail, is_null
 from kettle_bridge.plan.stream import Field
 from kettle_bridge.steps.context import Step
+from kettle_bridge.steps.text_fields import required
 from kettle_bridge.values.fields import FieldHolder
 from kettle_bridge.values.types import STRING, DataType, KettleType
 
@@ -31,12 +32,6 @@ class Calculation:
 
 def type_of_a(operands: Operands) -> DataType:
     return operands.a.type
-
-
-def required(value: Expression, name: str) -> Expression:
-    if isinstance(value, Literal) and value.value is not None:
-        return value
-    return when(is_null(value), fail(message=f"'{name}' is null or empty", returns=value.type), value)
 
 
 def operand(field: Field, kind: DataType) -> Expression:

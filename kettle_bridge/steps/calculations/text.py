@@ -8,9 +8,9 @@ from kettle_bridge.plan.functions import markup, similarity, text
 from kettle_bridge.plan.functions.arithmetic import subtract
 from kettle_bridge.plan.functions.conversion import empty_to_null
 from kettle_bridge.plan.functions.logic import coalesce
-from kettle_bridge.steps.calculations.operands import Calculation, Operands, required
+from kettle_bridge.steps.calculations.operands import Calculation, Operands
 from kettle_bridge.steps.calculations.variables import Variables, substitute_variables
-from kettle_bridge.steps.text_fields import NULL_TEXT, constant, java_text_of, joined
+from kettle_bridge.steps.text_fields import NULL_TEXT, constant, java_text_of, joined, required
 from kettle_bridge.values.java_text import case_language
 from kettle_bridge.values.types import BINARY, BOOLEAN, INTEGER, NUMBER, STRING, KettleType
 

@@ -1,0 +1,47 @@
+"""Text columns as bytes. For ASCII, bytes, characters and Java's units are all the same thing."""
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from kettle_bridge.engines.arrow.kernel import Partial
+
+
+def bytes_of(text: pa.Array) -> tuple[np.ndarray, np.ndarray]:
+    """Where each row starts, from 0 and with the end after the last, and the bytes."""
+    _, offsets, data = text.buffers()
+    starts = np.frombuffer(offsets, np.int32, len(text) + 1, 4 * text.offset)
+    return starts - starts[0], np.frombuffer(data or b"", np.uint8)[starts[0] : starts[-1]]
+
+
+def is_ascii(text: pa.Array) -> bool:
+    return bool(bytes_of(text)[1].max(initial=0) < 128)
+
+
+def for_ascii_rows(text: pa.Array, values: pa.Array) -> pa.Array | Partial:
+    return values if is_ascii(text) else Partial(values, pc.invert(pc.string_is_ascii(text)))
+
+
+def without_bytes(text: pa.Array, unwanted: bytes) -> pa.Array:
+    """`unwanted` has only ASCII, or also every other byte, so that what is left is still UTF-8."""
+    starts, data = bytes_of(text)
+    raw = data.tobytes()
+    kept = np.frombuffer(raw.translate(bytes(code not in unwanted for code in range(256))), np.bool_)
+    # Arrow's filter copies runs of bytes at a time.
+    remaining = pa.array(data).filter(pa.array(kept))
+    # Counting in whole words of 64 bits is several times faster than a running sum over all bytes.
+    words = np.zeros(len(kept) // 64 + 1, "<u8")
+    packed = np.packbits(kept, bitorder="little")
+    words.view(np.uint8)[: len(packed)] = packed
+    counts = _ones_in(words)
+    word, bits = starts >> 6, (starts & 63).astype(np.uint64)
+    offsets = (np.cumsum(counts) - counts)[word] + _ones_in(words[word] & ((np.uint64(1) << bits) - np.uint64(1)))
+    validity = text.is_valid().buffers()[1] if text.null_count else None
+    buffers = [validity, pa.py_buffer(offsets.astype(np.int32)), remaining.buffers()[1]]
+    return pa.Array.from_buffers(pa.string(), len(text), buffers, text.null_count)
+
+
+def _ones_in(words: np.ndarray) -> np.ndarray:
+    if hasattr(np, "bitwise_count"):
+        return np.bitwise_count(words).astype(np.int64)
+    return np.unpackbits(words.view(np.uint8)).reshape(-1, 64).sum(axis=1, dtype=np.int64)

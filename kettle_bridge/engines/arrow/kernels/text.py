@@ -1,0 +1,109 @@
+from collections.abc import Callable
+from functools import cache
+
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from kettle_bridge.engines.arrow.ascii_text import bytes_of, for_ascii_rows, is_ascii, without_bytes
+from kettle_bridge.engines.arrow.batch import Data
+from kettle_bridge.engines.arrow.kernel import Partial, kernel
+from kettle_bridge.plan.functions import text as functions
+from kettle_bridge.values.java_text import WHITESPACE
+
+_ASCII_WHITESPACE = "".join(filter(str.isascii, WHITESPACE))
+_TRIMS = {"left": "ltrim", "right": "rtrim", "both": "trim"}
+_DIGITS = b"0123456789"
+_NOT_DIGITS = bytes(code for code in range(256) if code not in _DIGITS)
+_FIRST_BYTE_OF_TWO_UNITS = 0xF0
+_END_OF_CYRILLIC = 0x530
+# Past this, the exact form decides whether the text would be too long.
+_MOST_PADDING = 1000
+
+
+@kernel(functions.trim)
+def trim(text: pa.Array, *, side: str) -> pa.Array:
+    prefix, characters = ("ascii", _ASCII_WHITESPACE) if is_ascii(text) else ("utf8", WHITESPACE)
+    return getattr(pc, f"{prefix}_{_TRIMS[side]}")(text, characters=characters)
+
+
+@kernel(functions.upper)
+def upper(text: pa.Array, *, language: str = "") -> pa.Array | Partial | None:
+    return None if language else _with_case(text, "upper")
+
+
+@kernel(functions.lower)
+def lower(text: pa.Array, *, language: str = "") -> pa.Array | Partial | None:
+    return None if language else _with_case(text, "lower")
+
+
+def _with_case(text: pa.Array, case: str) -> pa.Array | Partial:
+    if is_ascii(text):
+        return getattr(pc, f"ascii_{case}")(text)
+    return Partial(getattr(pc, f"utf8_{case}")(text), pc.match_substring_regex(text, _awkward_letters(case)))
+
+
+@cache
+def _awkward_letters(case: str) -> str:
+    """A pattern for the letters that Arrow changes differently from Java, and those that are not checked."""
+    letters = list(map(chr, range(_END_OF_CYRILLIC)))
+    changed = getattr(pc, f"utf8_{case}")(pa.array(letters)).to_pylist()
+    exact: Callable[[str], str] = getattr(str, case)
+    differing = "".join(letter for letter, other in zip(letters, changed, strict=True) if exact(letter) != other)
+    return f"[Σ{differing}{chr(_END_OF_CYRILLIC)}-\U0010ffff]"
+
+
+@kernel(functions.concat, takes_scalars=True)
+def concat(*texts: Data) -> pa.Array:
+    separators = texts[1::2]
+    if len(texts) % 2 and separators and all(isinstance(each, pa.Scalar) and each == texts[1] for each in separators):
+        return pc.binary_join_element_wise(*texts[::2], texts[1])
+    return pc.binary_join_element_wise(*texts, "")
+
+
+@kernel(functions.length)
+def length(text: pa.Array) -> pa.Array | Partial:
+    return _for_single_units(text, pc.utf8_length(text).cast(pa.int64()))
+
+
+@kernel(functions.substring)
+def substring(text: pa.Array, *, start: int, end: int | None = None) -> pa.Array | Partial:
+    return _for_single_units(text, pc.utf8_slice_codeunits(text, start, 2**31 if end is None else end))
+
+
+@kernel(functions.pad)
+def pad(text: pa.Array, *, side: str, filler: str, size: int) -> pa.Array | Partial | None:
+    if len(filler) != 1 or not filler.isascii() or not 0 <= size <= _MOST_PADDING:
+        return None
+    return _for_single_units(text, (pc.utf8_lpad if side == "left" else pc.utf8_rpad)(text, size, filler))
+
+
+def _for_single_units(text: pa.Array, values: pa.Array) -> pa.Array | Partial:
+    if bytes_of(text)[1].max(initial=0) < _FIRST_BYTE_OF_TWO_UNITS:
+        return values
+    return Partial(values, pc.match_substring_regex(text, "[\U00010000-\U0010ffff]"))
+
+
+@kernel(functions.contains)
+def contains(text: pa.Array, *, part: str) -> pa.Array:
+    return pc.match_substring(text, part)
+
+
+@kernel(functions.replace)
+def replace(text: pa.Array, *, old: str, new: str) -> pa.Array:
+    return pc.replace_substring(text, old, new)
+
+
+@kernel(functions.digits_only)
+def digits_only(text: pa.Array) -> pa.Array | Partial:
+    return for_ascii_rows(text, without_bytes(text, _NOT_DIGITS))
+
+
+@kernel(functions.remove_digits)
+def remove_digits(text: pa.Array) -> pa.Array | Partial:
+    return for_ascii_rows(text, without_bytes(text, _DIGITS))
+
+
+@kernel(functions.split)
+def split(text: pa.Array, *, delimiter: str, keep_trailing: bool) -> pa.Array | Partial:
+    pieces = pc.split_pattern(text, delimiter)
+    return pieces if keep_trailing else Partial(pieces, pc.ends_with(text, delimiter))
