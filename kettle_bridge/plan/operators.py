@@ -8,7 +8,7 @@ with -0.0 below 0.0 and NaN above all), and null equals null and sorts first. A 
 computing a key with that order.
 """
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, Protocol
 
@@ -264,20 +264,33 @@ class Program(Protocol):
     def needs(self) -> tuple[str, ...]:
         """The compiled packages that it imports."""
 
-    def start(self) -> tuple[Callable[[Sequence[pa.Array], int], Sequence[pa.Array]], Callable[[], None]]:
-        """Two functions for one run: from a batch's arguments and row count to its results, and one for the end."""
+    def start(self) -> "ProgramRun":
+        """A run with a state of its own."""
+
+
+class ProgramRun(Protocol):
+    def process(self, arguments: Sequence[pa.Array], length: int) -> Iterator[tuple[pa.Array, Sequence[pa.Array]]]:
+        """A batch's rows, some at a time: the index of the row that each comes from, and the results."""
+
+    def finish(self) -> None:
+        """There are no more rows."""
 
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Script(Unary):
-    """Every row, in order, with the results of a program. `results` names the arguments that each depends on."""
+    """The rows, in order, with the results of a program. `results` names the arguments that each depends on."""
 
     program: Program
     arguments: tuple[Column, ...]
     results: Mapping[Column, tuple[Column, ...]]
+    keeps_rows: bool = True  # if not, a row may come out any number of times
+    deciding: tuple[Column, ...] | None = None  # the arguments that decide that number; None if any may
 
     def sources(self) -> Mapping[Column, Sequence[Column]]:
         return self.results
 
     def controls(self) -> Sequence[Column]:
-        return self.arguments
+        return self.arguments if self.deciding is None else self.deciding
+
+    def reads(self, live: frozenset[Column]) -> list[set[Column]]:
+        return [needed.union(self.arguments) for needed in super().reads(live)]

@@ -80,12 +80,14 @@ class ExplodeRunner(Runner[Explode]):
 class ScriptRunner(Runner[Script]):
     def __init__(self, operator: Script, live: frozenset[Column]) -> None:
         super().__init__(operator, live)
-        self.process, self.end = operator.program.start()
+        self.run = operator.program.start()
 
     def push(self, port: int, batch: Batch) -> Iterable[Batch]:
-        results = self.process([batch[column] for column in self.operator.arguments], batch.length)
-        return (batch.adding(dict(zip(self.operator.results, results, strict=True))),)
+        operator, kept = self.operator, batch.only(self.live)
+        for parents, results in self.run.process([batch[column] for column in operator.arguments], batch.length):
+            rows = kept.slice(parents[0].as_py(), len(parents)) if operator.keeps_rows else kept.take(parents)
+            yield rows.adding(dict(zip(operator.results, results, strict=True)))
 
     def finish(self, port: int) -> Iterable[Batch]:
-        self.end()
+        self.run.finish()
         return ()

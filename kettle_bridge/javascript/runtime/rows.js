@@ -1,0 +1,217 @@
+// Runs the scripts over the rows.
+const STATUSES = { CONTINUE_TRANSFORMATION: 0, SKIP_TRANSFORMATION: 1, ABORT_TRANSFORMATION: -1, ERROR_TRANSFORMATION: -2 };
+const TYPE_CODES = { Number: 1, String: 2, Date: 3, Boolean: 4, Integer: 5, BigNumber: 6, Binary: 8, Timestamp: 9 };
+// Kettle allocates a row with this many spare elements.
+const SPARE_ELEMENTS = 10;
+
+const tabs = new Map();
+const sentRows = new WeakSet();
+let rowsWritten = 0, rowsRejected = 0;
+let hasStatus = null;
+let columns, parents, results, at, converting;
+
+class ValueMeta extends JavaObject {
+  getName() { return new JavaString(this[HELD].name); }
+  getTypeDesc() { return new JavaString(this[HELD].type); }
+  getType() { return TYPE_CODES[this[HELD].type]; }
+  isNumeric() { return /Number|Integer/.test(this[HELD].type); }
+}
+for (const type of keys(TYPE_CODES)) {
+  define(ValueMeta.prototype, { [`is${type}`]() { return this[HELD].type === type || (type === "Date" && this[HELD].type === "Timestamp"); } });
+}
+
+class RowMeta extends JavaObject {
+  size() { return this[HELD].length; }
+  getFieldNames() { return javaArray(this[HELD].map((field) => new JavaString(field.name))); }
+  searchValueMeta(name) { return this.getValueMeta(this.indexOfValue(name)); }
+  getValueMeta(index) { return intArgument(index) in this[HELD] ? onlyKnown(new ValueMeta(this[HELD][intArgument(index)])) : null; }
+  indexOfValue(name) { return this[HELD].map((field) => field.name.toLowerCase()).indexOf(textArgument(name).toLowerCase()); }
+}
+
+// These classes have far more members than we do.
+function onlyKnown(object) {
+  return new Proxy(object, {
+    get: (_, name) => (name in object ? object[name] : refuse(`the row metadata's ${String(name)}`)),
+    set: () => refuse("changing the row metadata"),
+  });
+}
+
+const inputMeta = onlyKnown(new RowMeta(inputFields)), outputMeta = onlyKnown(new RowMeta(outputFields));
+
+function asElement(value) {
+  if (value === undefined || typeof value === "string") return new JavaString(`${value}`);
+  if (typeof value === "number") return new JavaNumber(value, "Number");
+  if (typeof value === "boolean") return new JavaBoolean(value);
+  return value instanceof BareDate ? new JavaDate(value[HELD]) : value;
+}
+
+function elementsOf(row) {
+  return isArray(row) ? row[HELD] ?? row.map(asElement) : fail("that is not a row");
+}
+
+function emit(values) {
+  if (parents === null) refuse("putRow in the end script");
+  parents.push(at);
+  for (let index = 0; index < results.length; index++) results[index].push(values[index] ?? null);
+}
+
+define(kettleFunctions, {
+  getInputRowMeta: strict([0], () => inputMeta),
+  getOutputRowMeta: strict([0], () => outputMeta),
+  createRowCopy: strict([1], (size) => {
+    const source = elementsOf(scope.row), elements = [];
+    for (let index = 0; index < roundedInt(+size) + SPARE_ELEMENTS; index++) elements.push(source[index] ?? null);
+    const store = (value) => (sentRows.has(elements) ? refuse("changing a row after putRow") : asElement(value));
+    return javaArray(elements, store, false);
+  }),
+  putRow: strict([1], (row) => {
+    if (!putsRows) refuse("this way of calling putRow");
+    const elements = elementsOf(row);
+    if (elements.length < outputFields.length) refuse("putRow of too short a row");
+    sentRows.add(elements);
+    emit(outputFields.map((field, index) => storedAs(field.type, elements[index] ?? null)));
+    rowsWritten++;
+  }),
+});
+
+const bound = argumentFields.filter((field) => field.bound);
+const makers = bound.map(fieldMaker);
+const boundNames = bound.map((field) => field.name);
+const boundColumns = bound.map((field) => argumentFields.indexOf(field));
+const boundValues = [];
+
+function bindRow() {
+  if (readsRow) {
+    const elements = argumentFields.map((field, index) => (columns[index][at] === null ? null : FIELD_MAKERS[field.type].java(columns[index][at])));
+    scope.row = javaArray(elements, undefined, false);
+  }
+  for (let index = 0; index < boundNames.length; index++) {
+    const value = columns[boundColumns[index]][at], make = makers[index];
+    scope[boundNames[index]] = boundValues[index] = make === null ? value : make(value);
+  }
+  if (readsMeta) scope.rowMeta = inputMeta;
+}
+
+function variableReader({ variable, type }) {
+  const convert = CONVERTERS[type], isText = type === "String";
+  return () => {
+    const value = scope[variable];
+    if (value === null || (isText && typeof value === "string")) return value;
+    converting = variable;
+    if (value === undefined && !hasOwn(scope, variable)) {
+      if (/Number|Integer|Date/.test(type)) fail("the script has no such variable");
+      refuse(`the field '${variable}', for which the script has no variable,`);
+    }
+    const converted = convert(value);
+    converting = null;
+    return converted;
+  };
+}
+
+// Each result comes from a variable, from a field's Value, or unchanged from an argument.
+const readers = resultSources.map((source) => {
+  if ("variable" in source) return variableReader(source);
+  if ("value" in source) return () => writtenBack(boundValues[boundColumns.indexOf(source.value)], source.type);
+  const sent = source.type === "Number" ? (value) => (typeof value === "number" ? sentNumber(value) : value) : (value) => value;
+  return () => sent(columns[source.argument][at]);
+});
+const checks = discardedVariables.map(variableReader);
+const rowValues = [];
+
+function keepsRow() {
+  hasStatus ??= hasOwn(scope, "trans_Status");
+  const status = hasStatus ? trunc(+scope.trans_Status) || 0 : 0;
+  if (status === 0) return true;
+  if (status === STATUSES.SKIP_TRANSFORMATION && !keepsRows) return false;
+  if (status !== STATUSES.ERROR_TRANSFORMATION) refuse(`ending a run with trans_Status ${status}`);
+  throw STOP;
+}
+
+const STOP = new Error("the script set trans_Status to ERROR_TRANSFORMATION");
+
+function processRow(main) {
+  bindRow();
+  main();
+  if (refusal !== null) refuse();
+  if (hasStatus !== false && !keepsRow()) return;
+  for (let index = 0; index < checks.length; index++) checks[index]();
+  for (let index = 0; index < readers.length; index++) rowValues[index] = readers[index]();
+  parents.push(at);
+  for (let index = 0; index < readers.length; index++) results[index].push(rowValues[index]);
+  if (catches) results[readers.length].push(null);
+  rowsWritten++;
+}
+
+function describe(error) {
+  return (converting ? `field '${converting}': ` : "") + (error instanceof Error ? error.message : `${error}`);
+}
+
+function reject(error) {
+  noteExhaustion(error);
+  if (!catches || refusal !== null || error === STOP) throw error;
+  // Whether Kettle has by then replaced fields of the rejected row depends on how that row was allocated.
+  if (converting && failsAfterReplacing.indexOf(converting) >= 0) refuse("rejecting a row whose fields are partly replaced");
+  emit({ [readers.length]: describe(error) });
+  converting = null;
+  rowsRejected++;
+}
+
+function begin(start) {
+  for (const name of tabNames) scope[name] = onlyKnown(new JavaObject());
+  scope._TransformationName_ = transformationName;
+  bindRow();
+  define(scope, kettleFunctions);
+  define(scope, STATUSES);
+  try {
+    start();
+  } catch (error) {
+    if (catches) refuse("an error hop after a failed start script");
+    throw error;
+  }
+}
+
+// The outcome as JSON: [its value], or [what to do, why].
+function answer(work) {
+  try {
+    const value = work();
+    if (refusal === null) return toJson([value]);
+  } catch (error) {
+    noteExhaustion(error);
+    if (refusal === null) return toJson(["fail", describe(error)]);
+  }
+  return toJson(["refuse", refusal]);
+}
+
+// Makes a script a function. Its variables come to exist when it first runs, and keep any value that they have.
+function load(makeScript, declared) {
+  const script = makeScript(hooks);
+  let isFirst = true;
+  return () => {
+    if (isFirst) declared.filter((name) => !hasOwn(scope, name)).forEach((name) => { scope[name] = undefined; });
+    isFirst = false;
+    script();
+  };
+}
+
+const [start, main, end] = scripts.slice(0, 3).map(([makeScript, declared]) => load(makeScript, declared));
+loadedTabs.forEach((name, index) => tabs.set(name, load(...scripts[3 + index])));
+
+return (batch, count) => answer(() => {
+  if (batch === null) {
+    parents = null;
+    timedRow = -1;
+    return rowsRead > 0 ? void end() : null;
+  }
+  columns = fromJson(batch);
+  parents = [];
+  results = Array.apply(null, Array(readers.length + catches)).map(() => []);
+  for (at = 0; at < count; at++) {
+    if (rowsRead++ === 0) begin(start);
+    try {
+      processRow(main);
+    } catch (error) {
+      reject(error);
+    }
+  }
+  return [keepsRows ? null : parents, results];
+});
