@@ -1,6 +1,7 @@
 """`kettle-bridge run X.kjb`: runs a job on PDI, and shows each entry's result."""
 
 import argparse
+import logging
 import textwrap
 
 from kettle_bridge.documents.job import load_job
@@ -15,8 +16,10 @@ def run(arguments: argparse.Namespace) -> int:
     document = load_job(arguments.transformation)
     if arguments.engine == "arrow":
         raise KettleBridgeError(f"{document.file}: a job runs only on PDI. Leave out --engine.")
-    if getattr(arguments, "input", None) or getattr(arguments, "output", None):
+    if arguments.input or arguments.output:
         raise KettleBridgeError(f"{document.file}: a job takes and gives no rows. Leave out --input and --output.")
+    if arguments.quiet:
+        logging.getLogger("kettle_bridge.pdi").setLevel(logging.WARNING)
     parameters, variables = dict(arguments.parameter), dict(arguments.variable)
     settings = settings_for(
         document, parameters, variables, arguments.locale, arguments.timezone, arguments.kettle_home
