@@ -4,7 +4,7 @@ import argparse
 import logging
 import textwrap
 
-from kettle_bridge.documents.job import load_job
+from kettle_bridge.documents.job import JobDocument, load_job
 from kettle_bridge.engines.pdi.configuration import Configuration
 from kettle_bridge.engines.pdi.install import find_install
 from kettle_bridge.engines.pdi.jobs import run_job
@@ -25,7 +25,20 @@ def run(arguments: argparse.Namespace) -> int:
         document, parameters, variables, arguments.locale, arguments.timezone, arguments.kettle_home
     )
     install = find_install(arguments.kettle_home)
-    entries, whole = run_job(document, Configuration(settings, install, arguments.java, tuple(arguments.java_option)))
+    configuration = Configuration(settings, install, arguments.java, tuple(arguments.java_option))
+    if path := getattr(arguments, "profile", None):
+        from kettle_bridge.lineage.profile import profiled
+
+        with profiled(path, document, settings) as profile:
+            profile.engine = "pdi"
+            _run_and_report(document, configuration)
+    else:
+        _run_and_report(document, configuration)
+    return 0
+
+
+def _run_and_report(document: JobDocument, configuration: Configuration) -> None:
+    entries, whole = run_job(document, configuration)
     for entry in entries:
         print(f"{'success' if entry.succeeded else 'failure'}  {entry.name}")
         if entry.message and not entry.succeeded:
@@ -34,4 +47,3 @@ def run(arguments: argparse.Namespace) -> int:
         cause = f"its last entry was '{entries[-1].name}'" if entries else whole.message
         raise KettleBridgeError(f"{document.file}: the job failed: {cause}")
     print(f"{document.file}: the job succeeded.")
-    return 0
