@@ -27,8 +27,8 @@ from kettle_bridge.values.types import BINARY, DATE, STRING, Foreign, ListOf
 # Spark walks its plans by recursion, and its compiler gives up on very long methods.
 _MOST_LAYERS = 150
 _MOST_BRANCHES = 500
-# To push a filter down, Spark writes out every column that it reads. This many characters of that are too many.
-_LARGEST_WRITTEN_OUT = 20_000
+# To push a filter down, Spark writes out every column that it reads. This many calls in that are too many.
+_LARGEST_WRITTEN_OUT = 3000
 _TEMPORARY = re.compile(r"\bt\d+_\b")
 
 # The conditions that a row meets on its way to an operator, with the outcome of each.
@@ -197,7 +197,7 @@ class Compiler:
         """A column for the expression. Spark inlines those that are read once."""
         name, read = self._fresh(), _TEMPORARY.findall(expression)
         self.depth[name] = 1 + max((self.depth.get(other, 0) for other in read), default=0)
-        self.size[name] = len(expression) + sum(self.size.get(other, 0) for other in read)
+        self.size[name] = expression.count("(") + 1 + sum(self.size.get(other, 0) for other in read)
         self.layers[self.depth[name]].append(f"{expression} AS {name}")
         return name
 

@@ -2,6 +2,8 @@
 
 import re
 from collections.abc import Iterable
+from inspect import signature
+from typing import Any
 
 import pyarrow as pa
 from pyspark.sql import types as T
@@ -36,6 +38,7 @@ _HELD_AS: dict[KettleType, T.DataType] = {
     BINARY: T.BinaryType(),
 }
 _MOST_DIGITS = 38
+_IN_UTC: dict[str, Any] = {"timezone": "UTC"} if "timezone" in signature(to_arrow_type).parameters else {}
 
 
 def held_as(kind: DataType) -> T.DataType:
@@ -46,7 +49,7 @@ def held_as(kind: DataType) -> T.DataType:
 
 def arrow_type(kind: T.DataType) -> pa.DataType:
     try:
-        return to_arrow_type(kind)
+        return to_arrow_type(kind, **_IN_UTC)
     except (TypeError, NotImplementedError):
         # It can still follow the rows, as long as they stay in the JVM.
         return pa.struct([(kind.simpleString(), pa.null())])

@@ -71,3 +71,7 @@ def constant(value: Any, kind: DataType) -> str:
 def sign_of(number: object) -> str:
     """False for a negative double, -0.0 included."""
     return f"(pow({number}, -1) >= 0)"
+
+
+def is_ascii(value: object) -> str:
+    return f"length({value}) = octet_length({value})"

@@ -1,15 +1,14 @@
+from functools import cache
+
 from kettle_bridge.plan.functions import comparison
 from kettle_bridge.udfs.spark.forms.registry import Scope, form, templates
-from kettle_bridge.udfs.spark.sql import Sql, sign_of, text
+from kettle_bridge.udfs.spark.sql import Sql, is_ascii, sign_of, text
+from kettle_bridge.values.comparison import without_case
 from kettle_bridge.values.types import NUMBER
 
 templates({comparison.empty_as_null: "IF({0} = '', NULL, {0})"})
 
 _HIGHEST = "\U0010ffff"
-
-
-def is_ascii(value: object) -> str:
-    return f"length({value}) = octet_length({value})"
 
 
 def _zeros_can_meet(*values: Sql) -> bool:
@@ -38,3 +37,15 @@ def _text_key(_: Scope, value: Sql) -> str:
     escaped = f"replace({value}, {text(_HIGHEST)}, {text(_HIGHEST + chr(1))})"
     high = text(r"[\x{E000}-\x{FFFF}]")
     return f"IF({is_ascii(value)}, {value}, regexp_replace({escaped}, {high}, {text(_HIGHEST + '$0')}))"
+
+
+@form(comparison.caseless_key)
+def _caseless_key(_: Scope, value: Sql) -> str:
+    letters, folded = _case_folding()
+    return f"IF({is_ascii(value)}, lower({value}), translate({value}, {text(letters)}, {text(folded)}))"
+
+
+@cache
+def _case_folding() -> tuple[str, str]:
+    letters = "".join(char for char in map(chr, range(0x20000)) if char.lower() != char or char.upper() != char)
+    return letters, without_case(letters)
