@@ -1,11 +1,14 @@
 """What the analyzers of steps and of job entries have in common."""
 
+import os
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
+from pathlib import Path
 from typing import Any
 
 from kettle_bridge.documents.element import Element
 from kettle_bridge.documents.secrets import is_secret_name
+from kettle_bridge.documents.variables import local_path
 from kettle_bridge.errors import KettleBridgeError
 from kettle_bridge.lineage.analysis.connections import Database, connection_named, database_of
 from kettle_bridge.lineage.analysis.datasources import Datasource
@@ -68,6 +71,14 @@ class Analysis:
                 if one is not other:
                     self.graph.link(one, "joins", other)
                     self.graph.link(other, "joins", one)
+
+    def companion(self, location: str, what: str) -> Path | None:
+        """A file that the project keeps beside its transformations and jobs. One that is missing is reported."""
+        beside = self.instance.document.path
+        if os.path.isfile(path := local_path(location, beside)):
+            return path
+        self.report(f"its {what} {self.project.files.missing(location, beside)}")
+        return None
 
     def call(
         self, parameters: Mapping[str, Value], entering: Mapping[str | None, Handover], inherits: bool = True

@@ -3,6 +3,8 @@
 import os
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Sequence
+from itertools import takewhile
+from operator import eq
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -81,14 +83,18 @@ class Files:
             # A folder that is not on this machine is a variable, a server's or a repository's.
             namesake = None if os.path.isdir(path.parent) and not names_in(location) else self._namesake(path, beside)
             if namesake is None:
-                unset = names_in(location)
-                advice = f"Pass a value for {quoted(unset)}." if unset else "Check the path."
-                shown = self.label(path) if not unset and path.is_relative_to(self._root) else location
-                caller.report(f"the file that it runs is missing: {shown}. {advice}")
+                caller.report(f"the file that it runs {self.missing(location, beside)}")
                 return None
             path, guessed = namesake, True
         document = self.load(_absolute(path))
         return (document, guessed) if document else None
+
+    def missing(self, location: str, beside: Path) -> str:
+        """The end of a sentence about a file that is not there."""
+        path, unset = local_path(location, beside), names_in(location)
+        is_inside = path.is_relative_to(self._root) and (not unset or location.startswith("file:"))
+        advice = f"Pass a value for {quoted(unset)}." if unset else "Check the path."
+        return f"is missing: {self.label(path) if is_inside else location}. {advice}"
 
     def _namesake(self, path: Path, beside: Path) -> Path | None:
         """The one file whose path ends most like this one, and of those the nearest to the caller."""
@@ -126,4 +132,4 @@ def _absolute(path: Path) -> Path:
 
 
 def _in_common(one: Sequence[str], other: Sequence[str]) -> int:
-    return len(os.path.commonprefix([one, other]))  # type: ignore[type-var]
+    return sum(1 for _ in takewhile(bool, map(eq, one, other)))

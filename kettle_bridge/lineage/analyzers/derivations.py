@@ -18,6 +18,8 @@ _PLUMBING = frozenset(
     "empty_as_null empty_to_null blank_to_null text_key caseless_key bignumber_key scaled_key binary_key make_list "
     "element".split()
 )
+# These say something only as the last thing that happens to a value.
+_GUARDS = ("choose", "coalesce", "is_null", "is_not_null")
 _CONTROLS = ((Join, "join"), (Sort, "sort"), (Window, "window"), (Aggregate, "group_by"))
 
 
@@ -35,7 +37,7 @@ class Way:
     def then(self, operation: str | None, kind: str) -> "Way":
         operations = self.operations
         if operation and operation not in operations[-1:] and self.kind != "conditional":
-            operations = (*operations, operation)
+            operations = (*(each for each in operations if each not in _GUARDS), operation)
             if len(operations) > _MOST_OPERATIONS:
                 operations = (*operations[: _MOST_OPERATIONS - 2], "...", operation)
         return Way(operations, max(self.kind, kind, key=KINDS.index))
@@ -88,7 +90,7 @@ class Derivations:
         if isinstance(operator, Script):
             return _through(sources, "script", "transformation")
         if isinstance(operator, Explode) and column is operator.index:
-            return _through(sources, "row_number", "transformation")
+            return Derivation({}, "row_number")
         return _either(sources)
 
     def _computed(self, expression: Expression) -> Derivation:
@@ -135,7 +137,7 @@ def _wording(call: Call) -> str | None:
     if call.function.name in _PLUMBING:
         return None
     constants = [argument.value for argument in call.arguments if isinstance(argument, Literal)]
-    options = [name if value is True else value for name, value in call.options.items()]
+    options = [name if value is True else value for name, value in call.options.items() if "zone" not in name]
     details = [text for value in (*constants, *options) if (text := _detail(value))]
     return call.function.name + (f"[{', '.join(details[:4])}]" if details else "")
 
@@ -144,8 +146,10 @@ def _detail(value: Any) -> str | None:
     value = getattr(value, "mask", None) or getattr(value, "pattern", value)
     if isinstance(value, Enum):
         return str(value.value)
-    if isinstance(value, bool) or not isinstance(value, (str, int, float)):
+    if isinstance(value, bool) or not isinstance(value, (str, int, float)) or value == "none":
         return None
     text = str(value)
     # Half of a password could not be recognised and blanked later, so a long text is left out whole.
-    return "..." if len(text) > _LONGEST_DETAIL else text if text.strip() == text and text.isprintable() else repr(text)
+    if len(text) > _LONGEST_DETAIL:
+        return "..."
+    return text if text.strip(" ,") == text and text.isprintable() else f"'{text}'"

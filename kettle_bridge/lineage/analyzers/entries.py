@@ -3,7 +3,6 @@
 import re
 
 from kettle_bridge.documents.variables import _read_properties as read_properties
-from kettle_bridge.documents.variables import local_path
 from kettle_bridge.lineage.analysis.entry import EntryAnalysis
 from kettle_bridge.lineage.analysis.variables import RunTimeValue, Value
 from kettle_bridge.lineage.analyzers.files import file_properties
@@ -37,12 +36,8 @@ def set_variables(entry: EntryAnalysis) -> None:
         (each.text("variable_name") or "", each.text("variable_value") or "", each.text("variable_type"))
         for each in options.all("fields/field")
     ]
-    if location := entry.option("filename"):
-        path = local_path(location, entry.instance.document.path)
-        if path.is_file():
-            listed[:0] = [(*pair, options.text("file_variable_type")) for pair in read_properties(path).items()]
-        else:
-            entry.report(f"its file of variables is missing: {location}. Check the path.")
+    if entry.option("filename") and (path := entry.companion(entry.option("filename"), "file of variables")):
+        listed[:0] = [(*pair, options.text("file_variable_type")) for pair in read_properties(path).items()]
     for name, text, scope in listed:
         entry.assign(name, entry.variables.value_of(text), ENTRY_LEVELS.get(scope or "", ENTRY_LEVELS["JVM"]))
 

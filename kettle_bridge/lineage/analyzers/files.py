@@ -121,7 +121,7 @@ def file_names(step: StepAnalysis) -> None:
 @analyzes_steps("XMLInputStream")
 def xml_stream(step: StepAnalysis) -> None:
     step.clear()
-    from_field = step.input.known(step.options.text("filename") or "")
+    from_field = step.input.find(step.options.text("filename") or "") if step.hops else None
     file = step.source(**file_properties(step.named_by("filename") if from_field else step.option("filename")))
     step.consult(from_field.nodes if from_field else (), "filter")
     for switch in step.options.children:

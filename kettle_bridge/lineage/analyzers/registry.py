@@ -12,7 +12,7 @@ from kettle_bridge.lineage.analyzers.generic import generic
 from kettle_bridge.lineage.analyzers.planned import from_plan
 
 STEP_ENTRY_POINTS, JOB_ENTRY_POINTS = "kettle_bridge.step_analyzers", "kettle_bridge.entry_analyzers"
-_MODULES = ("calls", "databases", "entries", "files", "scripts", "services", "statements", "variables")
+_MODULES = ("calls", "databases", "entries", "files", "scripts", "services", "statements", "utilities", "variables")
 
 StepAnalyzer = Callable[[StepAnalysis], None]
 EntryAnalyzer = Callable[[EntryAnalysis], None]

@@ -2,9 +2,8 @@
 
 from collections.abc import Sequence
 from functools import lru_cache
-from pathlib import Path
 
-from kettle_bridge.documents.variables import local_path, names_in
+from kettle_bridge.documents.variables import names_in
 from kettle_bridge.lineage.analysis.base import Analysis
 from kettle_bridge.lineage.analysis.datasources import Datasource
 from kettle_bridge.lineage.analysis.draft import Link, Output, place
@@ -153,14 +152,11 @@ def sql_entry(entry: EntryAnalysis) -> None:
     if entry.options.text("sqlfromfile") != "T":
         Sql(entry, entry.option("sql"))
         return
-    location = entry.option("sqlfilename")
-    path: Path = local_path(location, entry.instance.document.path)
-    if path.is_file():
+    if path := entry.companion(entry.option("sqlfilename"), "SQL file"):
         with path.open(encoding="utf-8-sig", errors="replace") as file:
             Sql(entry, entry.resolve(file.read(MAX_LENGTH + 1)))
     else:
         entry.database()
-        entry.report(f"its SQL file is missing: {location}. Check the path.")
         entry.assume("its SQL file is missing")
 
 

@@ -112,10 +112,9 @@ def _run_events(profile: dict[str, Any], event: dict[str, Any]) -> Iterator[even
     state, run_id = event_v2.RunState, profile["runId"]
     started = {key: event[key] for key in ("producer", "job")}
     yield event_v2.RunEvent(eventTime=profile["startTime"], eventType=state.START, run=event_v2.Run(run_id), **started)
-    facets: dict[str, Any] = {
-        "errorMessage": error_message_run.ErrorMessageRunFacet(error["message"], "Python", producer=PRODUCER)
-        for error in profile["errors"]
-    }
+    facets: dict[str, Any] = {}
+    if message := "\n".join(error["message"] for error in profile["errors"]):
+        facets["errorMessage"] = error_message_run.ErrorMessageRunFacet(message, "Python", producer=PRODUCER)
     end = state.FAIL if profile["status"] == "failed" else state.COMPLETE
     yield event_v2.RunEvent(eventTime=profile["endTime"], eventType=end, run=event_v2.Run(run_id, facets), **event)
 
