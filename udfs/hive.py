@@ -79,9 +79,7 @@ class Hive(Dialect):
 
     @staticmethod
     def add_options(parser: argparse.ArgumentParser) -> None:
-        add = parser.add_argument
-        add("--spark", action="store_true", help="for Spark SQL, with or without Hive support")
-        add("--order-by", metavar="COLUMN,...", help="the order in which the script sends rows that belong together")
+        parser.add_argument("--spark", action="store_true", help="for Spark SQL, with or without Hive support")
 
     def further_type(self, text: str) -> pa.DataType | None:
         lowered = text.lower()
@@ -115,9 +113,9 @@ class Hive(Dialect):
     def script(self, call: Call) -> str:
         statements = [f"ADD FILE {self._path(str(path))};" for path in call.files]
         source = checked_name(self.arguments.source, "--from")
-        if call.partitioning.scope is not Scope.ROW or self.arguments.order_by:
+        if call.partitioning.scope is not Scope.ROW:
             source = self._grouped(call, source)
-            if self.arguments.order_by and not self.spark:
+            if self.order and not self.spark:
                 statements.append("SET hive.remove.orderby.in.subquery=false;")
         returned = dict(zip(_names(call.returned), call.returned.types, strict=True))
         decoded = [self._decoded(name, host) for name, host in returned.items()]
@@ -154,8 +152,8 @@ class Hive(Dialect):
         keys = [self._key(names[at], call.sent.types[at]) for at in places] or ["0"]
         aliases = ", ".join(f"kettle_key_{at}" for at in range(len(keys)))
         arranged = f"CLUSTER BY {aliases}"
-        if self.arguments.order_by:
-            arranged = f"DISTRIBUTE BY {aliases} SORT BY {', '.join([aliases, *self._order()])}"
+        if self.order:
+            arranged = f"DISTRIBUTE BY {aliases} SORT BY {', '.join([aliases, *self.order])}"
         selected = ", ".join(f"{key} AS kettle_key_{at}" for at, key in enumerate(keys))
         return f"(SELECT *, {selected} FROM {source} {arranged}) grouped"
 
@@ -165,12 +163,6 @@ class Hive(Dialect):
             return f"CAST({name} AS double)"
         typed = f"CAST({name} AS {self.type_name(host)})"
         return f"COALESCE({typed}, '')" if host == pa.string() else typed
-
-    def _order(self) -> list[str]:
-        terms = [term.strip() for term in self.arguments.order_by.split(",")]
-        if not all(re.fullmatch(r"(?i)(\w+|`[\w ]+`)( +(asc|desc))?( +nulls +(first|last))?", term) for term in terms):
-            raise KettleBridgeError("--order-by takes column names, as in 'day, amount DESC'.")
-        return terms
 
     def _encoded(self, name: str, host: pa.DataType) -> str:
         if self.spark and host == pa.binary():

@@ -121,10 +121,11 @@ class Pig(Dialect):
         check_callable(ready)
         path, target = Path(self.arguments.udf).absolute(), self.target
         values = [f"'{quotable(ready.prepared.file)}'", *map(_argument, _names(ready.sent), ready.sent.types)]
-        call = f"RunKettleTrans({', '.join(values)})"
+        module = _identifier(path.stem)  # Several such modules can then serve one script.
+        call = f"{module}.RunKettleTrans({', '.join(values)})"
         names = _names(ready.returned)
         schema = self._schema(dict(zip(names, ready.returned.types, strict=True)))
-        statements = [f"REGISTER '{quotable(str(path))}' USING streaming_python;"]
+        statements = [f"REGISTER '{quotable(str(path))}' USING streaming_python AS {module};"]
         if not ready.prepared.partitioning.one_to_one:
             schema = f"rows:{{row:({schema})}}"
             statements += [
@@ -146,16 +147,18 @@ class Pig(Dialect):
         return ", ".join(f"{name}:{self.type_name(host)}" for name, host in columns.items())
 
     def _grouping(self, call: Call) -> Iterator[str]:
-        """RANK numbers the rows, so that each group can be put back in the relation's order."""
+        """RANK numbers the rows, so that those of one input split keep their order. Splits have none."""
         target, names = self.target, _names(call.sent)
         places = [call.sent.names.index(key) for key in call.partitioning.keys]
+        ordering = [term.split()[0] for term in self.order]
         keys = ", ".join(self._key(names[at], call.sent.types[at]) for at in places)
-        yield _foreach(f"{target}_columns", self.source, names)
+        yield _foreach(f"{target}_columns", self.source, [*dict.fromkeys([*names, *ordering])])
+        order = ", ".join([*self.order, "$0"])
         yield f"{target}_ranked = RANK {target}_columns;"
         yield f"{target}_groups = GROUP {target}_ranked {f'BY ({keys})' if keys else 'ALL'};"
         yield (
             f"{target}_in_order = FOREACH {target}_groups "
-            f"{{ {target}_sorted = ORDER {target}_ranked BY $0; GENERATE FLATTEN({target}_sorted); }};"
+            f"{{ {target}_sorted = ORDER {target}_ranked BY {order}; GENERATE FLATTEN({target}_sorted); }};"
         )
 
     def _key(self, name: str, host: pa.DataType) -> str:

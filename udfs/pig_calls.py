@@ -17,9 +17,9 @@ from typing import Any
 import pyarrow as pa
 
 from kettle_bridge.bridge import KettleBridge
-from kettle_bridge.cli.files import atomic_output
 from kettle_bridge.errors import KettleBridgeError, Origin
-from kettle_bridge.udfs.filters.filter import Filter, leave_pandas_out
+from kettle_bridge.files.output import atomic_output
+from kettle_bridge.udfs.filters.filter import Filter, set_up_process
 from kettle_bridge.udfs.filters.worker import told_to_pig
 
 _MODULE = '''\
@@ -81,7 +81,7 @@ def _caller_for(path: str) -> "Caller":
     from kettle_bridge.udfs.filters.command import make_filter, make_parser
     from kettle_bridge.udfs.pig import Pig
 
-    leave_pandas_out()
+    set_up_process()
     _, ready = make_filter(Pig(make_parser(Pig).parse_args(["--", str(path)])))
     if ready.returned.types != [pa.string()] or not ready.prepared.partitioning.one_to_one:
         raise KettleBridgeError(

@@ -16,9 +16,10 @@ from kettle_bridge.planning.inputs import bind_input, declared_fields
 from kettle_bridge.preparation import prepare
 from kettle_bridge.request import Request
 from kettle_bridge.udfs.filters.dialect import Call, Dialect
-from kettle_bridge.udfs.filters.filter import Filter, leave_pandas_out
+from kettle_bridge.udfs.filters.filter import Filter, set_up_process
 
 _NOT_FOR_WORKERS = ("transformation", "input", "script", "source", "target", "order_by", "grouped", "python")
+_NO_ORDER = "-- Rows reach the transformation in no fixed order. If its steps depend on one, pass --order-by."
 
 
 def run_filter_command(language: type[Dialect], argv: Sequence[str] | None) -> int:
@@ -26,7 +27,7 @@ def run_filter_command(language: type[Dialect], argv: Sequence[str] | None) -> i
     arguments = parser.parse_args(argv)
     if arguments.bundle_libraries and not arguments.build:
         parser.error("--bundle-libraries goes with --build")
-    leave_pandas_out()
+    set_up_process()
     return run_command(lambda: _run(language(arguments), parser))
 
 
@@ -37,6 +38,7 @@ def make_parser(language: type[Dialect]) -> argparse.ArgumentParser:
     add("--schema", help=f"the columns that are sent, as in '{language.schema_example}' (default: the input step's)")
     add("--lossless", action="store_true", help="carry tabs, line breaks, empty text and binary; see --script")
     add("--grouped", action="store_true", help="the rows are grouped as the transformation needs")
+    add("--order-by", metavar="COLUMN,...", help="the order in which the script sends rows that belong together")
     add("--input", action="append", type=name_and_value, default=[], metavar="STEP=FILE", help="a further input")
     add("--script", action="store_true", help="print the script that calls this filter")
     add("--build", metavar="FILE.pyz", help="write the one file that workers need, and print its script")
@@ -54,7 +56,7 @@ def _run(dialect: Dialect, parser: argparse.ArgumentParser) -> None:
     if getattr(arguments, "udf", None):
         print(dialect.build_udf(ready))  # type: ignore[attr-defined]
     elif arguments.build:
-        from kettle_bridge.cli.files import atomic_output
+        from kettle_bridge.files.output import atomic_output
         from kettle_bridge.udfs.filters.archive import write_archive
 
         archive = Path(arguments.build).absolute()
@@ -114,8 +116,10 @@ def _table(request: Request, step: str, file: str) -> pa.Table:
 
 def _script(dialect: Dialect, ready: Filter, command: list[str], files: Sequence[Path]) -> str:
     partitioning = ready.prepared.partitioning
-    command = command if partitioning.scope is Scope.ROW else [*command, "--grouped"]
-    return dialect.script(Call(ready.sent, ready.returned, partitioning, command, files))
+    spans_rows = partitioning.scope is not Scope.ROW
+    command = [*command, "--grouped"] if spans_rows else command
+    script = dialect.script(Call(ready.sent, ready.returned, partitioning, command, files))
+    return f"{_NO_ORDER}\n{script}" if spans_rows and not dialect.order else script
 
 
 def _worker_options(arguments: argparse.Namespace, parser: argparse.ArgumentParser, request: Request) -> Iterator[str]:

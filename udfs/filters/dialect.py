@@ -46,6 +46,9 @@ class Dialect(ABC):
 
     def __init__(self, arguments: argparse.Namespace) -> None:
         self.arguments = arguments
+        self.order = [term.strip() for term in arguments.order_by.split(",")] if arguments.order_by else []
+        if not all(re.fullmatch(r"(?i)(\w+(::\w+)*|`\w+`)( +(asc|desc))?", term) for term in self.order):
+            raise KettleBridgeError("--order-by takes column names, as in 'day, amount DESC'.")
 
     @staticmethod
     @abstractmethod

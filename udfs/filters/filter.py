@@ -45,8 +45,6 @@ class Filter:
             self.check_row_by_row(
                 "Take the script that --script prints, or group the rows yourself and pass --grouped."
             )
-        logging.basicConfig(format="%(message)s")
-        logging.getLogger("kettle_bridge").setLevel(logging.INFO)
         # From here on, what a step, a library or a child process prints cannot be taken for a row.
         with open(os.dup(1), "wb") as rows:
             os.dup2(2, 1)
@@ -107,8 +105,11 @@ class Filter:
         return lines.join(columns, self.format.null)
 
 
-def leave_pandas_out() -> None:
-    """pyarrow looks for pandas once, at its first array. Importing that would take longer than all else in starting."""
+def set_up_process() -> None:
+    """For a process that does nothing else. It comes before planning, which leaves out a log that nobody reads."""
+    logging.basicConfig(format="%(message)s")
+    logging.getLogger("kettle_bridge").setLevel(logging.INFO)
+    # pyarrow looks for pandas once, at its first array. Importing that would take longer than all else in starting.
     sys.meta_path.insert(0, finder := _NoPandas())
     try:
         pa.array([0])

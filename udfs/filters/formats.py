@@ -56,7 +56,8 @@ class Format:
         decoded: list[bytes | None] = []
         try:
             for cell in cells.to_pylist():
-                decoded.append(None if cell is None else base64.b64decode(cell, validate=True))
+                # Hive 4 leaves the padding out.
+                decoded.append(cell and base64.b64decode(cell + b"=" * (-len(cell) % 4), validate=True))
         except binascii.Error:
             raise CellError(len(decoded), "is not Base64. Take the script that --script prints.") from None
         return pa.array(decoded, pa.binary())

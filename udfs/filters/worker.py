@@ -73,9 +73,9 @@ def opened(path: str) -> Iterator[Any]:
                 f"this worker's {sys.executable} lacks {', '.join(missing)}. "
                 "Install what is missing there, or build with --bundle-libraries."
             )
-        from kettle_bridge.udfs.filters.filter import leave_pandas_out
+        from kettle_bridge.udfs.filters.filter import set_up_process
 
-        leave_pandas_out()
+        set_up_process()
         yield pickle.loads(payload)
 
 
