@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from itertools import chain
 from os import PathLike, fspath
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import pyarrow as pa
 
@@ -18,8 +18,12 @@ from kettle_bridge.planning.selection import find_ends
 from kettle_bridge.planning.survey import natural_ends, survey
 from kettle_bridge.preparation import prepare
 from kettle_bridge.request import Request
+from kettle_bridge.running import running
 from kettle_bridge.settings import settings_for
 from kettle_bridge.values.fields import RowMeta
+
+if TYPE_CHECKING:
+    from kettle_bridge.lineage import Lineage
 
 ENGINES = ("auto", "arrow", "pdi")
 
@@ -94,17 +98,27 @@ class Transformation:
         """The Arrow schema that `run` gives for input of this schema. No row flows."""
         return self._per_output(prepare(self._request, self._per_input(schema)).output_schemas)
 
-    def run(self, data: Any = None, counts: dict[str, StepCounts] | None = None) -> Any:
+    def lineage(self, schema: pa.Schema | Mapping[str, pa.Schema]) -> "Lineage":
+        """How the output's columns come from those of an input with this schema. No row flows."""
+        from kettle_bridge.lineage.hosts import host_lineage
+
+        return host_lineage(self._request, self._per_input(schema))
+
+    def run(
+        self, data: Any = None, counts: dict[str, StepCounts] | None = None, profile: str | PathLike[str] | None = None
+    ) -> Any:
         """A pyarrow Table or pandas DataFrame in, the same kind out; a dict of them for a list of steps.
 
-        `counts`, if given, is filled with each step's rows read, written and rejected.
+        `counts`, if given, is filled with each step's rows read, written and rejected. `profile` names a file for the
+        execution profile, which is written even if the run fails.
         """
         given = self._per_input({} if data is None else data)
         tables = {name: _as_table(value) for name, value in given.items()}
-        prepared = prepare(self._request, {name: table.schema for name, table in tables.items()})
-        batches: dict[str, list[pa.RecordBatch]] = {name: [] for name in prepared.output_schemas}
-        for name, batch in prepared.stream({name: table.to_batches() for name, table in tables.items()}, counts):
-            batches[name].append(batch)
+        schemas = {name: table.schema for name, table in tables.items()}
+        with running(self._request, schemas, counts, profile) as (prepared, counts):
+            batches: dict[str, list[pa.RecordBatch]] = {name: [] for name in prepared.output_schemas}
+            for name, batch in prepared.stream({name: table.to_batches() for name, table in tables.items()}, counts):
+                batches[name].append(batch)
         results = {
             name: pa.Table.from_batches(batches[name], schema) for name, schema in prepared.output_schemas.items()
         }

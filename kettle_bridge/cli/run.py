@@ -7,14 +7,13 @@ from pathlib import Path
 
 import pyarrow as pa
 
-from kettle_bridge.cli.files import atomic_output
 from kettle_bridge.cli.layout import table
 from kettle_bridge.cli.options import add_load_options
-from kettle_bridge.cli.tables import FORMATS, add_input_options, format_of, open_inputs
-from kettle_bridge.engines.base import StepCounts
+from kettle_bridge.cli.tables import FORMATS, add_input_options, format_of, input_files, open_inputs
 from kettle_bridge.errors import KettleBridgeError
+from kettle_bridge.files.output import atomic_output
 from kettle_bridge.files.writers import write_csv, write_jsonl, write_parquet
-from kettle_bridge.preparation import prepare
+from kettle_bridge.running import running
 
 _WRITERS = {"csv": write_csv, "jsonl": write_jsonl, "parquet": write_parquet}
 
@@ -24,6 +23,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--output", metavar="FILE", help="default: CSV on standard output")
     parser.add_argument("--output-format", choices=FORMATS, help="default: by the file's ending, else csv")
     parser.add_argument("--quiet", "-q", action="store_true", help="show neither progress nor rows per step")
+    parser.add_argument("--profile", metavar="FILE", help="write an execution profile, with the lineage graph")
     add_load_options(parser)
     add_input_options(parser)
 
@@ -39,12 +39,16 @@ def run(arguments: argparse.Namespace) -> int:
         raise KettleBridgeError(
             f"{request.document.file}: step '{arguments.input_step}' needs rows. Pass --input FILE, or --input -."
         )
-    prepared = prepare(request, {step: reader.schema for step, reader in readers.items()})
+    schemas = {step: reader.schema for step, reader in readers.items()}
+    files = dict(zip(request.input_steps, input_files(arguments).values(), strict=True))
+    output = {request.output_steps[0]: arguments.output} if arguments.output else {}
     inputs = {step: _with_progress(step, reader, arguments.quiet) for step, reader in readers.items()}
     write = _WRITERS[arguments.output_format or format_of(arguments.output or "")]
-    (schema,) = prepared.output_schemas.values()
-    counts: dict[str, StepCounts] = {}
-    with atomic_output(arguments.output) as file:
+    with (
+        running(request, schemas, None, arguments.profile, files, output) as (prepared, counts),
+        atomic_output(arguments.output) as file,
+    ):
+        (schema,) = prepared.output_schemas.values()
         write(file, schema, (batch for _, batch in prepared.stream(inputs, counts)))
     if not arguments.quiet:
         rows = [(step, count.read, count.written, count.rejected) for step, count in counts.items()]

@@ -50,9 +50,7 @@ def open_inputs(
     arguments: argparse.Namespace, **overrides: Any
 ) -> tuple[Transformation, dict[str, pa.RecordBatchReader]]:
     """The transformation, with an input step for each `--input`, and those files by step."""
-    files = dict(_step_and_file(text, arguments.input_step) for text in arguments.input)
-    if len(files) < len(arguments.input):
-        raise KettleBridgeError("two --input files are for the same step. Write the further ones as STEP=FILE.")
+    files = input_files(arguments)
     transformation = load_from(arguments, input_step=list(files), **overrides)
     request = transformation._request
     options = ReadOptions(
@@ -70,6 +68,13 @@ def open_inputs(
     if unknown := [name for name, _ in arguments.type if name.lower() not in columns]:
         raise KettleBridgeError(f"--type names {quoted(unknown)}, but the columns are {quoted(sorted(columns))}.")
     return transformation, readers
+
+
+def input_files(arguments: argparse.Namespace) -> dict[str, str]:
+    files = dict(_step_and_file(text, arguments.input_step) for text in arguments.input)
+    if len(files) < len(arguments.input):
+        raise KettleBridgeError("two --input files are for the same step. Write the further ones as STEP=FILE.")
+    return files
 
 
 def open_table(

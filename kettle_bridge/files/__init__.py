@@ -1,1 +1,1 @@
-"""CSV, JSON Lines and Parquet files, for the command line."""
+"""CSV, JSON Lines and Parquet files, and output that is whole or absent."""

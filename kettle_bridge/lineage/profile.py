@@ -9,10 +9,10 @@ from datetime import datetime, timezone
 from os import PathLike
 from typing import Any
 
-from kettle_bridge.cli.files import atomic_output
 from kettle_bridge.documents.secrets import is_secret_name
 from kettle_bridge.engines.base import StepCounts
 from kettle_bridge.errors import StepError
+from kettle_bridge.files.output import atomic_output
 from kettle_bridge.lineage.analysis.instance import Document
 from kettle_bridge.lineage.exports.versioned_json import to_json
 from kettle_bridge.lineage.feeds import feeds_of

@@ -47,7 +47,8 @@ def _split_off_failures(step: Step, result: Stream, code: str) -> tuple[Stream, 
         Literal(None, STRING),
     )
     bad, good = replace(result, problems=None).split(any_of(*failed))
-    description = Unavailable("the error hop's description field holds Java's own messages", STRING)
+    reason = "the error hop's description field holds Java's own messages"
+    description = Unavailable(reason, STRING) if problems else Literal(None, STRING)
     return good, Rejection(
         bad.select(step.input.fields), Literal(1, INTEGER), description, blamed, Literal(code or None, STRING)
     )

@@ -1,5 +1,6 @@
-"""Where a step stands among sub-transformations, and how many of those there may be."""
+"""Where a step stands among sub-transformations, and what all steps of one plan share."""
 
+import time
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from itertools import count
@@ -15,7 +16,8 @@ MAX_CALLS = 500
 class Nesting:
     caller: Origin | None = None
     depth: int = 0
-    calls: Iterator[int] = field(default_factory=count)  # shared by all that lies below one Mapping
+    calls: Iterator[int] = field(default_factory=count)  # shared by the whole plan
+    started: int = field(default_factory=lambda: time.time_ns() // 10**6)
 
     def origin(self, document: TransformationDocument, name: str) -> Origin:
         """A sub-transformation's errors belong to the outermost Mapping step, as they do in Kettle."""
@@ -29,4 +31,4 @@ class Nesting:
                 f"its sub-transformations go past the limits of {MAX_DEPTH} levels or {MAX_CALLS} calls. "
                 "Check that none calls itself."
             )
-        return Nesting(caller, self.depth + 1, self.calls)
+        return Nesting(caller, self.depth + 1, self.calls, self.started)

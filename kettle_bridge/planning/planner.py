@@ -27,7 +27,7 @@ class Planner:
     settings: Settings
     running: Sequence[str]  # each after those that feed it
     outputs: Collection[str]
-    nesting: Nesting | None = None
+    nesting: Nesting = field(default_factory=Nesting)
     problems: list[KettleBridgeError] = field(default_factory=list)
     planned: dict[str, PlannedStep] = field(default_factory=dict)
     hops: dict[str, dict[str, Stream]] = field(default_factory=dict)

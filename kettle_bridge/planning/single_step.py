@@ -53,10 +53,23 @@ def plan_step(
         advice = "; name it as the input step to replace its rows" if kind or not incoming else ""
         message = f"the Arrow engine cannot run steps of type {definition.type}{advice}"
         raise origin.unsupported(message, definition.type)
+    if settings.environment.flag("KETTLE_XML_EMPTY_TAG_YIELDS_EMPTY_VALUE"):
+        raise origin.unsupported("KETTLE_XML_EMPTY_TAG_YIELDS_EMPTY_VALUE=Y changes how every option is read")
     check_placement(origin, document, name)
     catches = kind.error_code is not None and document.error_target(name) is not None
-    step = Step(origin, document, definition, settings, incoming, catches, is_output, partial(plan_nested, nesting))
-    step.running, step.may_have_more_fields = document.steps if running is None else running, may_have_more_fields
+    step = Step(
+        origin,
+        document,
+        definition,
+        settings,
+        incoming,
+        has_error_hop=catches,
+        is_output=is_output,
+        nested_planner=partial(plan_nested, nesting),
+        running=document.steps if running is None else running,
+        may_have_more_fields=may_have_more_fields,
+        started=nesting.started,
+    )
     try:
         result = kind.plan(step)
         written, targets = (result.written, result.targets) if isinstance(result, Routed) else (result, None)

@@ -67,10 +67,11 @@ def natural_ends(document: TransformationDocument) -> tuple[tuple[str, ...], tup
 
     def fetches(name: str) -> bool:
         kind = find_step_type(document.steps[name].type)
-        reads_files = document.steps[name].type == "JsonInput"
-        return not document.previous(name) and (kind is None or kind.plan is None or reads_files)
+        if kind is None:
+            return not document.previous(name) and bool(document.next(name))
+        return not document.previous(name) and (kind.plan is None or kind.id == "JsonInput")
 
     selection = select_all(document)
-    sources = tuple(name for name in selection.running if fetches(name) and document.next(name))
+    sources = tuple(name for name in selection.running if fetches(name))
     # A loop may have no last step.
     return sources, tuple(name for name in selection.running if selection.problems or not document.next(name))

@@ -51,6 +51,7 @@ class Step:
     nested_planner: Callable[..., dict[str, Stream]] | None = None
     running: Collection[str] = ()  # the names of all steps that run
     may_have_more_fields: bool = False  # in analysis, where asking for a field that nobody declared assumes it
+    started: int = 0  # when planning began, in milliseconds since 1970
     rejection: Rejection | None = None
     effects: list[Operator] = field(default_factory=list)
     _merged: dict[tuple[str, ...], Stream] = field(default_factory=dict)

@@ -48,13 +48,14 @@ def step_type(
     error_code: str | None = None,
     limits: str = "",
     declared_fields: Callable[[Step], RowMeta] | None = None,
+    optional_fields: Callable[[Step], RowMeta] | None = None,
 ) -> Callable[[StepPlanner], StepType]:
     """Define the step type whose `<type>` is `id` by a function that plans it.
 
     A type that supports error hops has an `error_code`, possibly empty. `limits` says what is refused, for the table
     of steps. A type that can make rows from nothing has `declared_fields`, for when the host's rows replace it.
     """
-    return lambda plan: register(StepType(id, title, plan, declared_fields, error_code, limits))
+    return lambda plan: register(StepType(id, title, plan, declared_fields, error_code, limits, optional_fields))
 
 
 def find_step_type(id: str) -> StepType | None:

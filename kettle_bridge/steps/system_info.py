@@ -56,15 +56,11 @@ def _declared(step: Step) -> RowMeta:
     "whatever comes from a log table. All values but the variable system date are fixed when the run is planned.",
 )
 def get_system_info(step: Step) -> Stream:
-    stream, started = input_or_one_row(step), _started(step)
+    stream, started = input_or_one_row(step), step.started
     for line, holder in zip(step.options.all("fields/field"), _declared(step), strict=True):
         assert isinstance(holder.type, KettleType)
         stream = stream.append(holder, _value(step, _code(line), holder.type, started))
     return stream
-
-
-def _started(step: Step) -> int:
-    return now.exact()
 
 
 def _value(step: Step, code: str, kind: KettleType, started: int) -> Expression:

@@ -1,4 +1,5 @@
 import datetime as dt
+import json
 import os
 import pty
 import subprocess
@@ -99,3 +100,11 @@ def test_standard_input_with_a_progress_bar_on_a_terminal():
     result = subprocess.run(arguments, input=NAMES, text=True, stdout=subprocess.PIPE, stderr=terminal, check=True)
     assert result.stdout == "fullname\nFSJ-FIRSTNAME jwcdf-name\n"
     assert b"rows/s" in os.read(screen, 10_000)
+
+
+def test_a_profile_records_the_run(command, names, tmp_path):
+    assert command("run", FULLNAME, "--input", names, "--output", "out.csv", "--profile", "run.json").status == 0
+    profile = json.loads((tmp_path / "run.json").read_text())["profile"]
+    assert (profile["status"], profile["engine"]) == ("succeeded", "arrow")
+    assert profile["steps"]["OUTPUT"]["written"] == 1
+    assert "names.csv" in str(profile["resources"])
