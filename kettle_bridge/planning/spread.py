@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 
 from kettle_bridge.plan.cardinality import one_to_one
 from kettle_bridge.plan.expressions import Call, Column, Expression, is_deterministic
-from kettle_bridge.plan.functions.comparison import binary_key, empty_as_null, scaled_key, text_key
+from kettle_bridge.plan.functions.comparison import binary_key, scaled_key, text_key
 from kettle_bridge.plan.functions.conversion import empty_to_null
 from kettle_bridge.plan.operators import (
     Aggregate,
@@ -27,7 +27,7 @@ from kettle_bridge.request import Request
 from kettle_bridge.values.fields import position_of
 
 # Two rows with the same key have the same value, but for empty text and null.
-_FAITHFUL_KEYS = (text_key, empty_as_null, empty_to_null, binary_key, scaled_key)
+_FAITHFUL_KEYS = (text_key, empty_to_null, binary_key, scaled_key)
 
 
 def partitioning_of(plan: Plan, request: Request) -> Partitioning:
