@@ -9,13 +9,13 @@ from kettle_bridge.plan.functions.comparison import (
     binary_key,
     caseless_key,
     combined_hash,
-    empty_as_null,
     hash_code,
     is_before,
     is_same,
     scaled_key,
     text_key,
 )
+from kettle_bridge.plan.functions.conversion import empty_to_null
 from kettle_bridge.plan.functions.logic import negate
 from kettle_bridge.plan.stream import Field
 from kettle_bridge.values.types import BIGNUMBER, BINARY, INTEGER, NUMBER, STRING
@@ -32,7 +32,7 @@ def equal(left: Field, right: Field) -> Expression:
     one, other = (_unwrapped(operand, text_key) for operand in _operands(left, right, keep_calls=True))
     # Against a text that is not empty, the bare column does, and Spark can push that into a scan.
     if _is_text(one) or _is_text(other):
-        one, other = _unwrapped(one, empty_as_null), _unwrapped(other, empty_as_null)
+        one, other = _unwrapped(one, empty_to_null), _unwrapped(other, empty_to_null)
     return is_same(_folded(one), _folded(other))
 
 
@@ -92,7 +92,7 @@ def present(field: Field) -> Expression:
     """The value, or null where Kettle counts it as null."""
     if field.type is not STRING or not field.holder.environment.empty_is_null:
         return field.value
-    return empty_as_null(field.value)
+    return empty_to_null(field.value)
 
 
 def _compared_text(field: Field) -> Expression:
@@ -119,7 +119,7 @@ def _is_text(key: Expression) -> bool:
 
 def _folded(key: Expression) -> Expression:
     """The key of a constant, as a constant."""
-    if isinstance(key, Call) and key.function in (text_key, caseless_key, empty_as_null):
+    if isinstance(key, Call) and key.function in (text_key, caseless_key, empty_to_null):
         inner = _folded(key.arguments[0])
         if isinstance(inner, Literal):
             return Literal(None if inner.value is None else key.function.exact(inner.value), STRING)

@@ -43,6 +43,7 @@ _CODES = {
     "CUMULATIVE AVERAGE (ALL ROWS OPTION ONLY!)": "CUM_AVG",
 }
 COUNTS = ("COUNT_ALL", "COUNT_DISTINCT", "COUNT_ANY")
+PICKS = ("FIRST", "LAST", "FIRST_INCL_NULL", "LAST_INCL_NULL", "MIN", "MAX")
 NULL_IS_LEAST = "KETTLE_AGGREGATION_MIN_NULL_IS_VALUED"
 
 
@@ -73,6 +74,16 @@ def declared(step: Step, entry: Element, kind: Any, subject: Field | None) -> Fi
     """A result's field as both Group By steps announce it, with the subject's mask whatever the type."""
     holder = step.new_field(entry.text("aggregate"), kind, **({"mask": subject.holder.mask} if subject else {}))
     return holder.changed(length=10, precision=0) if code_of(entry.text("type")) in COUNTS else holder
+
+
+def described(step: Step, entry: Element, kind: Any, subject: Field | None, is_copy: bool) -> FieldHolder:
+    """A result's field as it comes out with one row for each group. It may be a copy of the subject's."""
+    holder = step.new_field(entry.text("aggregate"), kind)
+    if subject is None or code_of(entry.text("type")) in COUNTS:
+        return holder
+    if is_copy:
+        return subject.holder.changed(name=holder.name)
+    return holder.changed(length=subject.holder.length, precision=subject.holder.precision)
 
 
 def subject_of(step: Step, entry: Element) -> Field | None:

@@ -9,11 +9,12 @@ from kettle_bridge.plan.functions.windows import row_number, running_total
 from kettle_bridge.plan.grouping import Measures, keyed, widened
 from kettle_bridge.plan.stream import Field, Stream
 from kettle_bridge.steps.aggregation import (
-    COUNTS,
     NULL_IS_LEAST,
+    PICKS,
     code_of,
     common_measure,
     declared,
+    described,
     gives_row_if_empty,
     is_set,
     or_zero,
@@ -25,7 +26,6 @@ from kettle_bridge.steps.registry import step_type
 from kettle_bridge.values.conversion import NUMERIC
 from kettle_bridge.values.types import INTEGER, NUMBER
 
-_PICKS = ("FIRST", "LAST", "FIRST_INCL_NULL", "LAST_INCL_NULL", "MIN", "MAX")
 _CUMULATIVE = ("CUM_SUM", "CUM_AVG")
 
 
@@ -62,12 +62,7 @@ def _result(step: Step, groups: Measures, entry: Element, all_rows: bool) -> Fie
         value = or_zero(step, _measure(step, groups, entry, subject))
     if all_rows:
         return Field(declared(step, entry, value.type, subject), value)
-    holder = step.new_field(name, value.type)  # type: ignore[arg-type]
-    if subject is None or code in COUNTS:
-        return Field(holder, value)
-    if code in _PICKS:
-        return Field(subject.holder.changed(name=name), value)
-    return Field(holder.changed(length=subject.holder.length, precision=subject.holder.precision), value)
+    return Field(described(step, entry, value.type, subject, is_copy=code in PICKS), value)
 
 
 def _measure(step: Step, groups: Measures, entry: Element, subject: Field) -> Expression:

@@ -9,9 +9,11 @@ from kettle_bridge.plan.stream import Field, Stream
 from kettle_bridge.steps.aggregation import (
     COUNTS,
     NULL_IS_LEAST,
+    PICKS,
     code_of,
     common_measure,
     declared,
+    described,
     gives_row_if_empty,
     is_set,
     or_zero,
@@ -19,18 +21,35 @@ from kettle_bridge.steps.aggregation import (
 )
 from kettle_bridge.steps.context import Step
 from kettle_bridge.steps.registry import step_type
+from kettle_bridge.values.conversion import NUMERIC
+from kettle_bridge.values.fields import position_of
 from kettle_bridge.values.types import INTEGER, NUMBER
 
 _SUMS_ARE_NUMBERS = "KETTLE_COMPATIBILITY_MEMORY_GROUP_BY_SUM_AVERAGE_RETURN_NUMBER_TYPE"
 
 
-@step_type("MemoryGroupBy", "Memory Group By", limits="Refuses a percentile of NaN, and distinct binary values.")
+@step_type(
+    "MemoryGroupBy",
+    "Memory Group By",
+    limits="Refuses a percentile of NaN, distinct binary values, and a result named like a group field of another type.",
+)
 def memory_group_by(step: Step) -> Stream:
     rows = step.input
     by = [rows[entry.text("name")] for entry in step.options.all("group/field")]
     groups = Measures(*as_columns(rows, map_keys(by)), adjacent=False)
-    results = [_result(step, groups, entry) for entry in step.options.all("fields/field")]
-    return widened(groups.aggregate(row_if_empty=gives_row_if_empty(step)).select(()), by + results)
+    fields = list(by)
+    for entry in step.options.all("fields/field"):
+        result = _result(step, groups, entry)
+        taken = position_of(result.name, (field.name for field in fields))
+        if taken is not None and taken < len(by) and by[taken].name == result.name:
+            # Kettle finds a result's field by name, and so gives its metadata to the group field.
+            if result.type is not by[taken].type:
+                raise step.unsupported(f"field '{result.name}' is both a group field and a result; rename the result")
+            fields[taken] = Field(result.holder, by[taken].value)
+        if taken is not None and taken < len(by):
+            result = Field(declared(step, entry, result.type, subject_of(step, entry)), result.value)
+        fields.append(result)
+    return widened(groups.aggregate(row_if_empty=gives_row_if_empty(step)).select(()), fields)
 
 
 def _result(step: Step, groups: Measures, entry: Element) -> Field:
@@ -44,7 +63,9 @@ def _result(step: Step, groups: Measures, entry: Element) -> Field:
     if code not in COUNTS and gives_row_if_empty(step):
         is_empty = same_integer(groups.of(aggregates.count_rows), Literal(0, INTEGER))
         value = when(is_empty, Literal(None, value.type), value)
-    return Field(declared(step, entry, value.type, subject), value)
+    sums_alike = code in ("SUM", "AVERAGE") and subject and subject.type in NUMERIC
+    is_copy = code in PICKS or bool(sums_alike and not is_set(step, _SUMS_ARE_NUMBERS))
+    return Field(described(step, entry, value.type, subject, is_copy), value)
 
 
 def _measure(step: Step, groups: Measures, entry: Element, subject: Field) -> Expression:

@@ -34,11 +34,10 @@ def stream_lookup(step: Step) -> Stream:
     entries = options.all("lookup/value")
     values = _returned(step, lookup, entries)
     wanted, offered = [_in_type_of(step, *pair) for pair in pairs], [key for _, key in pairs]
-    integer_pair = options.flag("preserve_memory") and not options.flag("sorted_list") and options.flag("integer_pair")
-    if integer_pair:
+    if options.flag("preserve_memory") and not options.flag("sorted_list") and options.flag("integer_pair"):
         if [field.type for field in (*offered, *values)] != [INTEGER, INTEGER] or len(values) != 1:
             raise step.error("an integer pair needs one Integer key and one Integer value. Turn that option off.")
-        rows, lookup = _without_null(rows, wanted[0]), _without_null(lookup, offered[0])
+        rows, lookup = _without_null(rows, wanted[0]), _without_null(_without_null(lookup, offered[0]), values[0])
     rows, left_keys = as_columns(rows, _keys(options, wanted))
     lookup, right_keys = as_columns(lookup, _keys(options, offered))
     lookup, is_there = (
@@ -50,9 +49,7 @@ def stream_lookup(step: Step) -> Stream:
     rows = rows.on(Join(step.origin, rows.operator, lookup.operator, left_keys, right_keys, right_columns, True))
     for field, entry in zip(added, entries, strict=True):
         default = _default(step, entry, field)
-        # An integer pair cannot tell a null value from none.
-        unmatched = is_null(field.value if integer_pair else found)
-        rows = rows.append(field.holder, field.value if default is None else when(unmatched, default, field.value))
+        rows = rows.append(field.holder, field.value if default is None else when(is_null(found), default, field.value))
     return rows
 
 
@@ -78,9 +75,9 @@ def _in_type_of(step: Step, field: Field, key: Field) -> Field:
     return Field(key.holder, as_compatible_string(field) if key.type is STRING else convert(field, key.holder))
 
 
-def _without_null(rows: Stream, key: Field) -> Stream:
-    stop = fail(message="an integer pair cannot have a null key. Turn that option off.", returns=BOOLEAN)
-    return rows.compute(when(is_null(key.value), stop, Literal(True, BOOLEAN)), key.name)[0]
+def _without_null(rows: Stream, field: Field) -> Stream:
+    stop = fail(message="an integer pair cannot hold null. Turn that option off.", returns=BOOLEAN)
+    return rows.compute(when(is_null(field.value), stop, Literal(True, BOOLEAN)), field.name)[0]
 
 
 def _keys(options: Element, fields: list[Field]) -> list[Expression]:

@@ -6,6 +6,7 @@ from random import Random
 
 import pyarrow as pa
 
+from kettle_bridge import Transformation
 from tests.support.ktr import Ktr, injector, step
 
 COLUMNS = {
@@ -111,3 +112,7 @@ def denormaliser(key, group, *targets):
         for at, target in enumerate(targets)
     ]
     return step("Denormaliser", key_field=key, group=named(*group), fields={"field": fields})
+
+
+def on_arrow(ktr, data, folder, **options):
+    return Transformation.load(ktr.write(folder / "test.ktr"), engine="arrow", **options).run(data)

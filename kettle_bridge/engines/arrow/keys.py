@@ -10,7 +10,8 @@ from kettle_bridge.engines.arrow.batch import Data
 
 _LARGEST = 2**63 - 1
 _SAMPLE_ROWS = 65_536
-# Where a sample of a text column is more distinct than this, sorting it costs less memory than hashing it first.
+MOST_HASHED_AT_ONCE = 2**20
+# A sample that is more distinct than this comes from more than about a million values.
 _MOSTLY_DISTINCT = 0.98
 
 
@@ -48,14 +49,25 @@ def run_starts(keys: Sequence[pa.Array], length: int) -> np.ndarray:
 
 def numbered(keys: Sequence[pa.Array], length: int) -> np.ndarray:
     """A number for each row's keys, from 0 in order of first appearance."""
-    numbers = np.zeros(length, np.int32)
-    for at, key in enumerate(keys):
-        encoded = pc.dictionary_encode(comparable(key), null_encoding="encode")
-        if at:
-            pairs = numbers.astype(np.int64) * len(encoded.dictionary) + encoded.indices.to_numpy()
-            encoded = pc.dictionary_encode(pairs)
-        numbers = encoded.indices.to_numpy()
+    numbers = _numbers(comparable(keys[0])) if keys else np.zeros(length, np.int32)
+    for key in keys[1:]:
+        numbers = _numbers(pa.array((numbers.astype(np.int64) << 32) | _numbers(comparable(key))))
     return numbers
+
+
+def is_mostly_distinct(values: pa.Array | pa.ChunkedArray, share: float = _MOSTLY_DISTINCT) -> bool:
+    step = max(1, len(values) // _SAMPLE_ROWS)
+    chunks = values.chunks if isinstance(values, pa.ChunkedArray) else [values]
+    sample = pa.chunked_array([chunk.take(np.arange(0, len(chunk), step)) for chunk in chunks])
+    return len(sample.unique()) > share * len(sample)
+
+
+def text_contents(text: pa.Array) -> tuple[np.ndarray, np.ndarray]:
+    """The offsets of text or binary values, and the bytes that they point into."""
+    _, offsets, data = text.buffers()
+    width = np.int64 if text.type in (pa.large_string(), pa.large_binary()) else np.int32
+    bounds = np.frombuffer(offsets, width, len(text) + 1, text.offset * width().nbytes)
+    return bounds, np.frombuffer(data or b"", np.uint8)
 
 
 def ranked(keys: Sequence[pa.Array], descending: Sequence[bool], length: int) -> tuple[np.ndarray, int]:
@@ -100,7 +112,7 @@ def in_order(key: pa.Array) -> np.ndarray:
 def _ranks(key: pa.Array) -> tuple[np.ndarray, int]:
     if key.null_count == len(key):
         return np.zeros(len(key), np.int64), 1
-    if pa.types.is_string(key.type) or pa.types.is_large_string(key.type):
+    if _is_text(key):
         ranks, bound = _text_ranks(key)
     else:
         whole = key.cast(pa.int64())
@@ -114,13 +126,41 @@ def _ranks(key: pa.Array) -> tuple[np.ndarray, int]:
 
 
 def _text_ranks(key: pa.Array) -> tuple[np.ndarray, int]:
-    sample = key.take(np.arange(0, len(key), max(1, len(key) // _SAMPLE_ROWS)))
-    if len(sample.unique()) > _MOSTLY_DISTINCT * len(sample):
+    if not pa.types.is_dictionary(key.type) and is_mostly_distinct(key):
         ranks = pc.rank(key, tiebreaker="dense").to_numpy().astype(np.int64)
         return ranks, int(ranks.max()) + 1
-    encoded = pc.dictionary_encode(key, null_encoding="encode")
+    encoded = pc.dictionary_encode(key)
     ranks = pc.rank(encoded.dictionary).to_numpy().astype(np.int64)
-    return ranks[encoded.indices.to_numpy()], len(ranks) + 1
+    return ranks[encoded.indices.fill_null(0).to_numpy()], len(ranks) + 1
+
+
+def _is_text(key: pa.Array) -> bool:
+    return key.type in (pa.string(), pa.large_string()) or pa.types.is_dictionary(key.type)
+
+
+def _numbers(key: pa.Array) -> np.ndarray:
+    if len(key) <= MOST_HASHED_AT_ONCE or not is_mostly_distinct(key):
+        return pc.dictionary_encode(key, null_encoding="encode").indices.to_numpy()
+    # One hash table of millions of values would be several times their size.
+    shares, first_equal = _shares(key), np.empty(len(key), np.int32)
+    for share in range(16):
+        rows = np.flatnonzero(shares == share)
+        numbers = pc.dictionary_encode(key.take(rows), null_encoding="encode").indices.to_numpy()
+        is_new = np.diff(np.maximum.accumulate(numbers), prepend=-1) > 0
+        first_equal[rows] = rows[is_new][numbers]
+    return (np.cumsum(first_equal == np.arange(len(key), dtype=np.int32), dtype=np.int32) - 1)[first_equal]
+
+
+def _shares(key: pa.Array) -> np.ndarray:
+    """A number below 16 for each row, the same for equal values."""
+    if _is_text(key):
+        offsets, data = text_contents(key)
+        shares = np.zeros(len(key), np.uint8)
+        for back in (1, 2, 3):
+            shares += data.take(offsets[1:] - back, mode="clip") * (np.diff(offsets) >= back) * np.uint8(2 * back - 1)
+    else:
+        shares = (key.cast(pa.int64()).fill_null(0).to_numpy() % 251).astype(np.uint8)
+    return (shares & 15) * flags(key.is_valid())
 
 
 def _dense(values: np.ndarray) -> tuple[np.ndarray, int]:

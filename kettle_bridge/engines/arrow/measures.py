@@ -32,7 +32,7 @@ def for_each_group(column: Column, call: Call, groups: Groups, arguments: Sequen
 
 def for_each_row(column: Column, call: Call, groups: Groups, arguments: Sequence[pa.Array]) -> pa.Array:
     if not _is_window_function(call):
-        return taken(for_each_group(column, call, groups, arguments), groups.of_row)
+        return taken(for_each_group(column, call, groups, arguments), groups.of_row, repeating=True)
     if groups.adjacent:
         return for_each_group(column, call, groups, arguments)
     runs = Groups(groups.of_row[groups.order], groups.count, adjacent=True)

@@ -64,11 +64,11 @@ def maximum(groups: Groups, values: pa.Array, keys: pa.Array, chosen: pa.Array |
 
 @kernel(aggregates.join_texts)
 def join_texts(groups: Groups, texts: pa.Array, *, separator: str) -> pa.Array:
-    start = groups.first_rows(flags(pc.greater(pc.binary_length(texts), 0)))[groups.of_row]
-    kept = flags(texts.is_valid()) & (start >= 0) & (np.arange(len(texts)) >= start)
-    ends = np.cumsum(np.bincount(groups.of_row[kept], minlength=groups.count))
-    parts = texts.cast(pa.large_string()).take(groups.order[kept[groups.order]])
-    return pc.binary_join(pa.LargeListArray.from_arrays(np.append(0, ends), parts), pa.scalar(separator, parts.type))
+    kept = _from_first(groups, flags(pc.greater(pc.binary_length(texts), 0))) & flags(texts.is_valid())
+    bounds = np.append(0, np.cumsum(np.bincount(groups.of_row[kept], minlength=groups.count)))
+    rows = groups.order if kept.all() else groups.order[kept[groups.order]]
+    parts = texts.take(rows).cast(pa.large_string())
+    return pc.binary_join(pa.LargeListArray.from_arrays(bounds, parts), pa.scalar(separator, parts.type))
 
 
 def first_rows(groups: Groups, _values: pa.Array, chosen: pa.Array | None = None) -> np.ndarray:
@@ -94,6 +94,14 @@ PICKED_ROWS = {
     aggregates.minimum: lowest_rows,
     aggregates.maximum: highest_rows,
 }
+
+
+def _from_first(groups: Groups, marked: np.ndarray) -> np.ndarray:
+    """For each row, whether it or an earlier one in its group is marked."""
+    if marked.all():
+        return marked
+    starts = groups.first_rows(marked)
+    return np.arange(len(marked)) >= np.where(starts < 0, len(marked), starts)[groups.of_row]
 
 
 def _rows_with_least(groups: Groups, ranks: np.ndarray, chosen: pa.Array | None) -> np.ndarray:

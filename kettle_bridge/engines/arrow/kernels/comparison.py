@@ -4,7 +4,7 @@ import pyarrow.compute as pc
 
 from kettle_bridge.engines.arrow.batch import Data
 from kettle_bridge.engines.arrow.kernel import Partial, kernel
-from kettle_bridge.engines.arrow.keys import comparable, flags, same
+from kettle_bridge.engines.arrow.keys import comparable, flags, same, text_contents
 from kettle_bridge.plan.functions import comparison
 from kettle_bridge.values.types import INTEGER, STRING, KettleType
 
@@ -78,7 +78,6 @@ def _highest_byte(text: pa.Array) -> int:
 
 
 def _contents(text: pa.Array) -> tuple[np.ndarray, np.ndarray]:
-    """Offsets from 0, and the bytes that they point into."""
-    _, offsets, data = text.buffers()
-    bounds = np.frombuffer(offsets, np.int32)[text.offset : text.offset + len(text) + 1]
-    return bounds - bounds[0], np.frombuffer(data or b"", np.uint8)[bounds[0] : bounds[-1]]
+    """Only the bytes in use, with offsets from 0."""
+    offsets, data = text_contents(text)
+    return offsets - offsets[0], data[offsets[0] : offsets[-1]]

@@ -30,7 +30,7 @@ class _Measure:
     def read(self, batch: Batch) -> dict[Column, pa.Array]:
         arrays = [batch[argument] for argument in self.original.arguments if isinstance(argument, Column)]
         if self.counts:
-            arrays = [arrays[0].is_valid().cast(pa.int64()) if arrays else pa.array(np.ones(batch.length, np.int64))]
+            arrays = [arrays[0].is_valid() if arrays else pa.array(np.ones(batch.length, bool))]
         return dict(zip(self.arguments, arrays, strict=True))
 
     def condensed(self, rows: Batch, groups: Groups) -> dict[Column, pa.Array]:
@@ -44,7 +44,7 @@ class _Measure:
         return values.fill_null(0) if self.counts else values
 
     def _arrays(self, rows: Batch) -> Sequence[pa.Array]:
-        return [rows[argument] for argument in self.arguments]
+        return [rows[argument].cast(pa.int64()) if self.counts else rows[argument] for argument in self.arguments]
 
 
 @runs(Aggregate)

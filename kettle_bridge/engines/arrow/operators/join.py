@@ -78,5 +78,5 @@ class JoinRunner(Runner[Join]):
                 match = np.searchsorted(ends, made, side="right")
                 down, across = np.divmod(made - ends[match] + sizes[match], matches.right_sizes[match])
                 left_rows, right_rows = matches.left_starts[match] + down, matches.right_starts[match] + across
-            other = rows_of(right, right_rows if order is None else order[right_rows])
-            yield from deal(rows_of(left, left_rows).adding(other.columns))
+            other = rows_of(right, right_rows if order is None else order[right_rows], repeating=True)
+            yield from deal(rows_of(left, left_rows, repeating=True).adding(other.columns))

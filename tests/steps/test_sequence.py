@@ -1,0 +1,52 @@
+import pytest
+
+from kettle_bridge import UnsupportedError
+from tests.support.ktr import chain, step
+from tests.support.spanning import awkward, named, on_arrow
+
+
+def counter(name="Sequence", **options):
+    defaults = {"valuename": "id", "use_counter": True, "start_at": 1, "increment_by": 1, "max_value": 999_999_999}
+    return step("Sequence", name, **defaults | options)
+
+
+@pytest.mark.parametrize(
+    ("start", "increment", "limit"),
+    [
+        (1, 1, 999_999_999),
+        (-5, 3, 4),
+        (10, -4, 1),
+        (10, 1, 10),
+        (1, -1, 5),
+        (7, 0, 9),
+        (2**63 - 2, 1, 0),
+        ("${N}", 1, 9),
+    ],
+)
+def test_counters_start_again_and_overflow(oracle, start, increment, limit):
+    counting = counter(start_at=start, increment_by=increment, max_value=limit)
+    oracle.check(chain(counting, parameters={"N": "6"}), {"id": range(10)})
+
+
+def test_a_start_that_is_no_number_fails(oracle):
+    assert oracle.check(chain(counter(start_at="1.0")), {"id": [1]}) == {"fails_in": "Sequence"}
+
+
+@pytest.mark.parametrize(
+    ("steps", "reason"),
+    [([counter(use_database=True)], "database"), ([counter("A"), counter("B")], "shares the counter")],
+)
+def test_refusals(tmp_path, steps, reason):
+    with pytest.raises(UnsupportedError, match=reason):
+        on_arrow(chain(*steps), awkward("code"), tmp_path)
+
+
+def test_a_step_that_does_not_run_shares_no_counter(oracle):
+    oracle.check(chain(counter("A"), counter("B")), {"id": [5, 5]}, output_step="A")
+
+
+@pytest.mark.parametrize("names", [[], ["text"], ["code", "number"]])
+@pytest.mark.parametrize("options", [{}, {"start": -3, "increment": -2}, {"start": "x", "resultfieldName": None}])
+def test_fields_changing_sequence(oracle, names, options):
+    numbering = step("FieldsChangeSequence", fields=named(*names), **{"resultfieldName": "n"} | options)
+    oracle.check(chain(numbering), awkward(*names or ["code"], rows=16).drop_columns("id"))
