@@ -22,6 +22,11 @@ _NUMBER = {
 }
 _NOT_FINITE = re.compile(r"[+-]?(nan|inf|infinity)", re.IGNORECASE)
 _LOOKS_LIKE_A_DATE = re.compile(r"(\d{4}[-/.]\d\d?[-/.]\d\d?|\d\d?[-/.]\d\d?[-/.]\d{4})([ T]\d\d?:\d\d.*)?")
+# Such a cell must not turn a column of numbers or dates into text unnoticed.
+_STRAY_IN_NUMBERS = re.compile(
+    r"n/?a|null|none|-|#.*[!?]|#n/a|[+-]?(nan|inf|infinity)|total|[$€£]|\([\d.,]+\)|[\d.,]+ ?[-%$€£]|-?[$€£] ?-?[\d.,]+",
+    re.IGNORECASE,
+)
 _YEAR_FIRST = re.compile(r"\d{4}")
 # Parsing against both shows whether the text left out any part of the date.
 _FILLERS = (dt.datetime(2004, 1, 1), dt.datetime(2008, 3, 2))
@@ -59,7 +64,9 @@ class Spelling:
         text = _SPACE_BETWEEN_GROUPS.sub("", text).replace("\u2212", "-")
         single = _ONE_GROUP.fullmatch(text)
         if single and not self.decimal and not (single[1] == "." and self.point_is_decimal):
-            raise AmbiguousCell(f"its '{single[1]}' may mark decimals or thousands. Pass --decimal=. or --decimal=,")
+            raise AmbiguousCell(
+                f"its '{single[1]}' may mark decimals or thousands. Pass '--decimal=.' or '--decimal=,'"
+            )
         for point in self.decimal or ".,":
             if _NUMBER[point].fullmatch(text):
                 return Decimal(text.replace("," if point == "." else ".", "").replace(point, "."))
@@ -89,8 +96,10 @@ class Spelling:
             raise BadCell("its day and month are not in the expected order. Write it as 2024-01-31")
         return moment
 
-    def kind_of(self, text: str) -> KettleType:
+    def kind_of(self, text: str) -> KettleType | None:
         """The type that this text suggests, in a column whose type nobody declared."""
+        if _STRAY_IN_NUMBERS.fullmatch(text):
+            return None
         if text.lower() in ("true", "false"):
             return BOOLEAN
         if _LOOKS_LIKE_A_DATE.fullmatch(text):

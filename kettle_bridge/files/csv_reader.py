@@ -7,6 +7,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from itertools import islice
 from pathlib import Path
+from typing import Any
 
 import pyarrow as pa
 
@@ -40,8 +41,13 @@ def read_csv(path: Path, file: str, options: ReadOptions) -> pa.RecordBatchReade
         raise KettleBridgeError(f"{file}: line {layout.header_line} names {quoted(twins)} twice. Rename one column.")
     width, unnamed = named[-1] + 1, [at for at in range(named[-1]) if not header[at]]
 
+    # Spaces belong to the values, unless the header shows that one follows every separator.
+    spaced = len(header) > 1 and all(name.startswith(" ") for name in layout.header[1:])
+
     def rows() -> Iterator[tuple[int, Sequence[str | None]]]:
-        for line, cells in _records(path, file, options.encoding, layout.separator):
+        for line, cells in _records(
+            path, file, options.encoding, layout.separator, strict=True, skipinitialspace=spaced
+        ):
             if line <= layout.header_line:
                 continue
             if len(cells) < width or (len(cells) > width and any(cell.strip() for cell in cells[width:])):
@@ -64,12 +70,12 @@ def read_csv(path: Path, file: str, options: ReadOptions) -> pa.RecordBatchReade
     return table.read(table.infer(kinds))
 
 
-def _records(path: Path, file: str, encoding: str, separator: str, strict: bool = True) -> Iterator[Record]:
+def _records(path: Path, file: str, encoding: str, separator: str, **dialect: Any) -> Iterator[Record]:
     """The rows that are not empty, each with the line on which it starts."""
     line = 1
     try:
         with path.open(encoding=encoding, newline="") as text:
-            reader = csv.reader(text, delimiter=separator, strict=strict)
+            reader = csv.reader(text, delimiter=separator, **dialect)
             for cells in reader:
                 if "".join(cells).strip():
                     yield line, cells
@@ -87,7 +93,7 @@ def _records(path: Path, file: str, encoding: str, separator: str, strict: bool 
 
 def _find_layout(path: Path, file: str, options: ReadOptions) -> _Layout:
     def sample(separator: str) -> list[Record]:
-        return list(islice(_records(path, file, options.encoding, separator, strict=False), _ROWS_SAMPLED))
+        return list(islice(_records(path, file, options.encoding, separator), _ROWS_SAMPLED))
 
     first = sample("\x1f")[:1]
     if not first:

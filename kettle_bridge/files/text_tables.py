@@ -98,7 +98,7 @@ class TextTable:
         if kind in _PLAIN:
             texts = texts.filter(pc.invert(pc.match_substring_regex(texts, _PLAIN[kind])))
         for text in texts.drop_null().unique().to_pylist():
-            suggested = self.spelling.kind_of(text)
+            suggested = self.spelling.kind_of(text) or kind
             kind = suggested if kind in (None, suggested) else _WIDER.get(frozenset((kind, suggested)), STRING)
             if kind is STRING:
                 break
@@ -138,7 +138,7 @@ class TextTable:
                 line = lines[pc.index(texts, text).as_py()]
                 raise KettleBridgeError(
                     f"{self.file}: line {line}, column '{self.names[at]}': "
-                    f"cannot read {text[:80]!r} as {kind}: {problem}"
+                    f"cannot read {text[:80]!r} as {kind}: {problem}. To keep the column as text, use --type."
                 ) from None
         return pa.array(values, storage_type(kind)).take(distinct.indices)
 

@@ -14,6 +14,7 @@ SAME = {
     "no last newline": CLEAN.rstrip(),
     "semicolons and decimal commas": EUROPEAN,
     "tabs": CLEAN.replace(",", "\t"),
+    "a space after each comma": CLEAN.replace(",", ", ").replace("b c", '"b c"'),
     "pipes": CLEAN.replace(",", "|"),
     "separator line": "sep=;\n" + EUROPEAN,
     "all quoted": "".join(",".join(f'"{cell}"' for cell in line.split(",")) + "\n" for line in CLEAN.splitlines()),
@@ -88,6 +89,11 @@ def test_codes_stay_text_and_types_can_be_given(run_on):
     content, source = "zip,phone,n\n01234,+49301,7\n98765,+49302,8\n", step("TableInput", "INPUT")
     first = run_on(content, "--output-format", "jsonl", "--type", "n=String", source=source).out.splitlines()[0]
     assert first == '{"zip": "01234", "phone": "+49301", "n": "7"}'
+
+
+def test_a_stray_cell_does_not_turn_numbers_into_text(run_on):
+    result = run_on("code,price\nNA,1.5\nDE,n/a\n", source=step("TableInput", "INPUT"))
+    assert "line 3, column 'price': cannot read 'n/a' as Number" in result.err
 
 
 def test_a_declared_format_reads_the_text(run_on):
