@@ -31,7 +31,7 @@ _SUMS_ARE_NUMBERS = "KETTLE_COMPATIBILITY_MEMORY_GROUP_BY_SUM_AVERAGE_RETURN_NUM
 @step_type(
     "MemoryGroupBy",
     "Memory Group By",
-    limits="Refuses a percentile of NaN, distinct binary values, and a result named like a group field of another type.",
+    limits="Refuses a percentile of NaN, distinct binary values, and a result that changes a group field's type.",
 )
 def memory_group_by(step: Step) -> Stream:
     rows = step.input
