@@ -1,10 +1,11 @@
 """A program that writes rows to Python's log and changes nothing."""
 
 import logging
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
+import numpy as np
 import pyarrow as pa
 
 from kettle_bridge.errors import RowError
@@ -29,24 +30,11 @@ class RowLog:
     row_by_row = True
     needs = ()
 
-    def start(self) -> tuple[Callable[[Sequence[pa.Array], int], Sequence[pa.Array]], Callable[[], None]]:
-        written = 0
+    def start(self) -> "_Run":
+        return _Run(self)
 
-        def process(columns: Sequence[pa.Array], length: int) -> Sequence[pa.Array]:
-            nonlocal written
-            count = length if self.most_rows is None else min(length, self.most_rows - written)
-            if count and LOGGER.isEnabledFor(self.level):
-                values = [
-                    to_values(column[:count], each.type) for column, each in zip(columns, self.holders, strict=True)
-                ]
-                for at in range(count):
-                    cells = [self._cell(column[at], each) for column, each in zip(values, self.holders, strict=True)]
-                    text = self.redact("\n".join(filter(None, [self.message, *cells])))
-                    LOGGER.log(self.level, "%s, row %d:\n%s", self.step, written + at + 1, text)
-            written += count
-            return ()
-
-        return process, lambda: None
+    def text_of(self, row: Sequence[Any]) -> str:
+        return self.redact("\n".join(filter(None, [self.message, *map(self._cell, row, self.holders)])))
 
     def _cell(self, value: Any, holder: FieldHolder) -> str:
         try:
@@ -55,3 +43,23 @@ class RowLog:
             text = value
         shown = "***" if holder.name in self.hidden else "null" if text is None else str(text)
         return f"{holder.name} = {shown}" if self.shows_names else shown
+
+
+@dataclass
+class _Run:
+    log: RowLog
+    written: int = 0
+
+    def process(self, arguments: Sequence[pa.Array], length: int) -> Iterator[tuple[pa.Array, Sequence[pa.Array]]]:
+        log = self.log
+        count = length if log.most_rows is None else min(length, log.most_rows - self.written)
+        if LOGGER.isEnabledFor(log.level):
+            columns = [to_values(array[:count], each.type) for array, each in zip(arguments, log.holders, strict=True)]
+            for at in range(count):
+                text = log.text_of([column[at] for column in columns])
+                LOGGER.log(log.level, "%s, row %d:\n%s", log.step, self.written + at + 1, text)
+        self.written += count
+        yield pa.array(np.arange(length)), ()
+
+    def finish(self) -> None:
+        """Nothing is held back."""

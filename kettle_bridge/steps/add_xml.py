@@ -3,6 +3,7 @@ import re
 from kettle_bridge.documents.element import Element
 from kettle_bridge.plan.conversion import as_date, as_string, is_missing
 from kettle_bridge.plan.expressions import Expression, when
+from kettle_bridge.plan.functions.logic import coalesce
 from kettle_bridge.plan.functions.xml_rows import Place, xml_element
 from kettle_bridge.plan.stream import Field, Stream
 from kettle_bridge.steps.context import Step
@@ -12,7 +13,7 @@ from kettle_bridge.values.conversion import NUMERIC
 from kettle_bridge.values.number_format import GENERAL_MASK
 from kettle_bridge.values.types import BINARY, DATE, STRING, TIMESTAMP
 
-_LAST_CHARACTERS = {"UTF-8": "\uffff", "UTF-16": "\uffff", "ISO-8859-1": "\xff", "US-ASCII": "\x7f"}
+_LAST_CHARACTERS = {"UTF-8": "\uffff", "ISO-8859-1": "\xff", "US-ASCII": "\x7f"}
 _LETTER = "A-Za-z_\xc0-\xd6\xd8-\xf6\xf8-\u0131\u0134-\u013e\u0141-\u0148\u014a-\u017e\u0410-\u044f\u4e00-\u9fa5"
 _NAME = re.compile(rf"[{_LETTER}][-.0-9{_LETTER}]*")
 
@@ -21,13 +22,15 @@ _NAME = re.compile(rf"[{_LETTER}][-.0-9{_LETTER}]*")
     "AddXML",
     "Add XML",
     limits=f"Encodings other than {', '.join(_LAST_CHARACTERS)}. Namespaces, and names in letters other than Latin, "
-    "Russian or Chinese.",
+    "Russian or Chinese. A root named html.",
 )
 def add_xml(step: Step) -> Stream:
     options, stream = step.options, step.input
     encoding = options.text("encoding") or "UTF-8"
     if encoding.upper() not in _LAST_CHARACTERS:
         raise step.unsupported(f"the encoding {encoding} is not supported")
+    if (options.text("xml_repeat_element") or "").lower() == "html":
+        raise step.unsupported("a root named html, which makes Java write HTML, is not supported")
     lines = options.all("fields/field")
     element = xml_element(
         *(_text(step, stream[line.text("name")], line) for line in lines),
@@ -65,4 +68,4 @@ def _text(step: Step, field: Field, line: Element) -> Expression:
     elif field.type is BINARY:
         value = Field(step.new_field(field.name, BINARY), field.value)
     for_null = None if step.options.flag("file/omitNullValues") else line.text("nullif") or ""
-    return when(is_missing(field), constant(for_null), as_string(value))
+    return when(is_missing(field), constant(for_null), coalesce(as_string(value), constant("")))

@@ -84,10 +84,11 @@ def _result(line: Element, operands: Operands) -> Expression:
     assumed = calculation.assumed_type(operands) if calculation.assumed_type else value.type
     assert isinstance(assumed, KettleType) and isinstance(target.type, KettleType)
     if assumed is not value.type:
-        mix_up = f"the result for '{target.name}' is a {value.type}, which Kettle takes for a {assumed}"
+        mix_up = f"the result for '{target.name}' has the type {value.type}, which Kettle takes for {assumed}"
+        mix_up += "; convert its operands with Select Values first"
         if target.type in (assumed, TIMESTAMP):
-            return Unavailable(f"{mix_up}; convert its operands with Select Values first", target.type)
-        return failing_unless_null(value, f"{mix_up}; convert its operands with Select Values first", target.type)
+            return Unavailable(mix_up, target.type)
+        return failing_unless_null(value, mix_up, target.type)
     if assumed is target.type:
         return value
     return convert(Field(step.new_field(target.name, assumed, **_formats(line)), value), target)

@@ -1,17 +1,17 @@
 from dataclasses import dataclass
 
 from kettle_bridge.documents.element import Element, to_int
-from kettle_bridge.plan.conversion import as_date, as_string, is_missing
+from kettle_bridge.plan.conversion import as_string, is_missing
 from kettle_bridge.plan.expressions import Expression, Literal, when
 from kettle_bridge.plan.functions import text
-from kettle_bridge.plan.functions.logic import any_of, coalesce, greater_integer, is_null, same_integer
+from kettle_bridge.plan.functions.logic import any_of, coalesce, greater_integer, same_integer
 from kettle_bridge.plan.functions.windows import row_number
 from kettle_bridge.plan.stream import Field, Stream, union
 from kettle_bridge.steps.context import Step
 from kettle_bridge.steps.registry import step_type
 from kettle_bridge.steps.text_fields import (
+    NULL_TEXT,
     constant,
-    failing_unless_null,
     formats_in,
     java_text_of,
     joined,
@@ -22,7 +22,7 @@ from kettle_bridge.steps.text_fields import (
 from kettle_bridge.values.conversion import codec_for
 from kettle_bridge.values.fields import FieldHolder
 from kettle_bridge.values.java_text import java_trim
-from kettle_bridge.values.types import BINARY, DATE, INTEGER, STRING, TIMESTAMP
+from kettle_bridge.values.types import BINARY, INTEGER, STRING
 
 
 @dataclass(frozen=True)
@@ -39,13 +39,12 @@ class _Writer:
         parts = [part for cell in cells for part in (self.separator, cell)][1:]
         return self.recoded(joined(*parts), self.encoding)
 
-    def cell(self, field: Field, holder: FieldHolder, null_text: str | None) -> Expression:
-        value = self._string(field, holder) if holder.type is STRING else self._other(field, holder)
+    def cell(self, field: Field, null_text: str | None = None) -> Expression:
+        value = self._string(field) if field.type is STRING else self._other(field)
         if null_text:
-            missing = is_missing(field) if field.type is holder.type else is_null(field.value)
-            value = when(missing, constant(null_text), value)
+            value = when(is_missing(field), constant(null_text), value)
         value = coalesce(value, constant(""))
-        return self.enclosed(value) if holder.type is STRING else value
+        return self.enclosed(value) if field.type is STRING else value
 
     def enclosed(self, value: Expression) -> Expression:
         mark = self.enclosure
@@ -64,21 +63,18 @@ class _Writer:
             value if codecs == (codec_for(None),) * 2 else text.recode(value, written_as=codecs[0], read_as=codecs[1])
         )
 
-    def _string(self, field: Field, holder: FieldHolder) -> Expression:
-        value = field.value if field.type is STRING else as_string(Field(holder, java_text_of(field)))
-        value, size = trimmed(value, holder.trim), holder.length
+    def _string(self, field: Field) -> Expression:
+        value, size = trimmed(field.value, field.holder.trim), field.holder.length
         if size < 0:
             return value
-        cut, padded = text.substring(value, start=0, end=size), text.pad(value, side="right", filler=" ", size=size)
-        return when(greater_integer(text.length(value), Literal(size, INTEGER)), self._own(cut, holder), padded)
+        cut = self._own(text.substring(value, start=0, end=size), field.holder)
+        padded = text.pad(value, side="right", filler=" ", size=size)
+        return when(greater_integer(text.length(value), Literal(size, INTEGER)), cut, padded)
 
-    def _other(self, field: Field, holder: FieldHolder) -> Expression:
-        if field.type is not holder.type and (field.type, holder.type) != (TIMESTAMP, DATE):
-            return failing_unless_null(field.value, f"Kettle takes this {field.type} for a {holder.type}", STRING)
-        if holder.type is BINARY:
-            return as_string(Field(holder.changed(encoding=self.encoding, output_padding=False), field.value))
-        value = field.value if field.type is holder.type else as_date(field)
-        return self._own(as_string(Field(holder.changed(output_padding=False), value)), holder)
+    def _other(self, field: Field) -> Expression:
+        if field.type is BINARY:
+            return as_string(field.changed(encoding=self.encoding, output_padding=False))
+        return self._own(as_string(field.changed(output_padding=False)), field.holder)
 
     def _own(self, value: Expression, holder: FieldHolder) -> Expression:
         """For text that is written in the field's encoding instead of the step's."""
@@ -88,7 +84,8 @@ class _Writer:
 @step_type(
     "ConcatFields",
     "Concat Fields",
-    limits="UTF-16 and UTF-32. A footer after every so many rows. A header or footer when fields are removed.",
+    limits="UTF-16 and UTF-32. A footer after every so many rows. A header or footer when fields are removed. "
+    "An enclosure that can overlap itself. A new field named like one that is not a String.",
 )
 def concat_fields(step: Step) -> Stream:
     options, stream = step.options, step.input
@@ -107,12 +104,19 @@ def concat_fields(step: Step) -> Stream:
     if options.flag("file/fast_dump"):
         value = _dumped(step, writer, fields, [line.text("nullif") for line in lines] or [None] * len(fields))
     elif lines:
-        holders = [*stream.meta, target]
-        value = writer.line([_listed_cell(step, writer, line, holders) for line in lines])
+        value = writer.line([_listed_cell(writer, field, line) for field, line in zip(fields, lines, strict=True)])
     else:
-        value = writer.line([writer.cell(field, field.holder, None) for field in fields])
+        value = writer.line([writer.cell(field) for field in fields])
+    if stream.has(target.name):
+        # Kettle finds the place for the value by its name, and leaves the new field null.
+        taken = stream[target.name]
+        if taken.type is not STRING:
+            raise step.unsupported(f"the new field has the name of '{target.name}', which is not a String")
+        stream = stream.put(stream.position(target.name), taken.holder, value).append(target, NULL_TEXT)
+    else:
+        stream = stream.append(target, value)
     names = [line.text("name") or "" for line in lines] or step.input.names
-    return _with_header_and_footer(step, stream.append(target, value), writer, list(zip(names, fields, strict=True)))
+    return _with_header_and_footer(step, stream, target.name, writer, list(zip(names, fields, strict=True)))
 
 
 def _writer(step: Step) -> _Writer:
@@ -127,21 +131,11 @@ def _writer(step: Step) -> _Writer:
     return _Writer(separator, enclosure, forced, not options.flag("enclosure_fix_disabled", True), encoding)
 
 
-def _listed_cell(step: Step, writer: _Writer, line: Element, output: list[FieldHolder]) -> Expression:
-    """Kettle takes type and mask from the outgoing field at the incoming one's position, even after removing some."""
-    field, position = step.input[line.text("name")], step.input.position(line.text("name"))
-    if position >= len(output):
-        raise step.error(
-            f"PDI 9.4 fails to format field '{field.name}' when the selected fields are removed. "
-            "Remove them with Select Values instead."
-        )
-    holder = output[position].changed(
-        **{**formats_in(line), "mask": line.text("format") or output[position].mask},
-        trim=trim_side(line.text("trim_type")),
-        encoding=writer.encoding or output[position].encoding,
-        output_padding=True,
-    )
-    return writer.cell(field, holder, line.text("nullif"))
+def _listed_cell(writer: _Writer, field: Field, line: Element) -> Expression:
+    formats = {**formats_in(line), "mask": line.text("format") or field.holder.mask}
+    encoding = writer.encoding or field.holder.encoding
+    formatted = field.changed(**formats, trim=trim_side(line.text("trim_type")), encoding=encoding)
+    return writer.cell(formatted, line.text("nullif"))
 
 
 def _dumped(step: Step, writer: _Writer, fields: list[Field], null_texts: list[str | None]) -> Expression:
@@ -152,7 +146,9 @@ def _dumped(step: Step, writer: _Writer, fields: list[Field], null_texts: list[s
     return joined(*parts[1:])
 
 
-def _with_header_and_footer(step: Step, stream: Stream, writer: _Writer, fields: list[tuple[str, Field]]) -> Stream:
+def _with_header_and_footer(
+    step: Step, stream: Stream, target: str, writer: _Writer, fields: list[tuple[str, Field]]
+) -> Stream:
     """Each is a row of its own, null but for the new field, and comes only if there are other rows."""
     options = step.options
     has_header, has_footer = options.flag("header") and not options.flag("file/append"), options.flag("footer")
@@ -168,9 +164,9 @@ def _with_header_and_footer(step: Step, stream: Stream, writer: _Writer, fields:
 
     def extra_row(value: Expression) -> Stream:
         row = once.select(())
-        for field in stream.fields[:-1]:
-            row = row.append(field.holder, Literal(None, field.type))
-        return row.append(stream.fields[-1].holder, value)
+        for field in stream.fields:
+            row = row.append(field.holder, value if field is stream[target] else Literal(None, field.type))
+        return row
 
     names = writer.line([constant(_heading(step, writer, name, field)) for name, field in fields])
     after = [names] * has_footer + [writer.line([constant(ending)])] * bool(java_trim(ending))

@@ -3,7 +3,7 @@ from kettle_bridge.plan.conversion import as_string, convert_text
 from kettle_bridge.plan.expressions import Expression, when
 from kettle_bridge.plan.functions import text
 from kettle_bridge.plan.functions.conversion import empty_to_null
-from kettle_bridge.plan.functions.logic import element, fail, is_null
+from kettle_bridge.plan.functions.logic import element, fail, is_null, make_list
 from kettle_bridge.plan.stream import Field, Stream
 from kettle_bridge.steps.context import Step
 from kettle_bridge.steps.registry import step_type
@@ -38,10 +38,12 @@ def split_fields(step: Step) -> Stream:
 
 def _pieces(step: Step, value: Expression, by_id: bool) -> Expression:
     delimiter, enclosure = (step.resolve(step.options.text(tag)) for tag in ("delimiter", "enclosure"))
-    if delimiter is None:
+    if delimiter is None and not by_id:
         raise step.error("it has no delimiter. Give it one.")
     if by_id:
         value = when(is_null(value), fail(message="null cannot be split by ID", returns=STRING), value)
+    if delimiter is None:
+        return make_list(value)
     if delimiter and not enclosure:
         return text.split(value, delimiter=delimiter, keep_trailing=False)
     remove = (step.environment.get("KETTLE_SPLIT_FIELDS_REMOVE_ENCLOSURE") or "").lower() == "true"

@@ -3,12 +3,13 @@ from dataclasses import replace
 from kettle_bridge.documents.element import Element, to_int
 from kettle_bridge.plan.conversion import convert_text
 from kettle_bridge.plan.expressions import Expression, Literal, Unavailable, when
-from kettle_bridge.plan.functions.json_rows import json_cells, json_number, json_rows, last_known
+from kettle_bridge.plan.functions.aggregates import first
+from kettle_bridge.plan.functions.json_rows import json_cells, json_number, json_rows
 from kettle_bridge.plan.functions.logic import coalesce, element, fail, greater_integer, is_not_null, is_null, make_list
-from kettle_bridge.plan.functions.windows import row_number
+from kettle_bridge.plan.functions.windows import row_number, running_total
 from kettle_bridge.plan.stream import Field, Stream
 from kettle_bridge.steps.context import Step
-from kettle_bridge.steps.registry import StepType, register
+from kettle_bridge.steps.registry import step_type
 from kettle_bridge.steps.text_fields import NULL_TEXT, constant, formats_in, text_field, trim_side
 from kettle_bridge.values.conversion import NUMERIC
 from kettle_bridge.values.fields import FieldHolder, RowMeta, retyped
@@ -51,6 +52,15 @@ def _extra_fields(step: Step) -> dict[str, FieldHolder]:
     }
 
 
+@step_type(
+    "JsonInput",
+    "JSON Input",
+    error_code=_CODE,
+    declared_fields=_path_fields,
+    optional_fields=lambda step: RowMeta(_extra_fields(step).values()),
+    limits="Reading files or URLs, unless it is the input step. A row limit together with an error hop. In paths: "
+    "functions, several names in one bracket, and filters beyond comparing members with constants.",
+)
 def json_input(step: Step) -> Stream:
     options = step.options
     if not options.flag("IsInFields") or options.flag("IsAFile") or options.flag("readurl"):
@@ -63,8 +73,7 @@ def json_input(step: Step) -> Stream:
     lines = options.all("fields/field")
     for position, line in enumerate(lines, len(step.input.fields)):
         if (line.text("repeat") or "").upper() != "N":
-            stream, repeated = stream.window(last_known(stream.fields[position].value))
-            stream = stream.put(position, stream.fields[position].holder, repeated)
+            stream = _repeating(stream, position)
 
     # Names are made unique only once the source field is gone.
     made = stream.fields[len(step.input.fields) :]
@@ -74,11 +83,11 @@ def json_input(step: Step) -> Stream:
     for holder, field in zip(_path_fields(step), made, strict=True):
         stream = stream.append(holder, field.value)
     for tag, holder in _extra_fields(step).items():
-        value: Expression = Literal(0 if tag == "sizeFieldName" else None, holder.type)
+        value: Expression = Literal(None, holder.type)
         if tag == "rownum_field":
             stream, value = stream.window(row_number())
-        elif tag == "hiddenFieldName":
-            raise step.error("text from a field has no file that could be hidden. Remove that output field.")
+        elif tag in ("hiddenFieldName", "sizeFieldName"):
+            raise step.unsupported(f"Kettle fails on every row to fill '{holder.name}', as there is no file", tag)
         stream = stream.append(holder, value)
     return stream
 
@@ -106,6 +115,15 @@ def _read(step: Step, source: Field) -> Stream:
             value = coalesce(json_number(element(cells, index=2 * index + 1), kind=holder.type), value)
         stream = stream.append(holder, value)
     return stream
+
+
+def _repeating(stream: Stream, position: int) -> Stream:
+    """A null takes the latest value before it: each value starts a run of rows."""
+    field = stream.fields[position]
+    stream, starts = stream.compute(when(is_null(field.value), Literal(0, INTEGER), Literal(1, INTEGER)))
+    stream, run = stream.window(running_total(starts))
+    stream, latest = stream.window(first(field.value), keys=[run])
+    return stream.put(position, field.holder, latest)
 
 
 def _path(step: Step, line: Element, missing_is_null: bool) -> str:
@@ -141,17 +159,3 @@ def _without_failures(step: Step, stream: Stream) -> Stream:
         codes=constant(_CODE),
     )
     return good
-
-
-register(
-    StepType(
-        "JsonInput",
-        "JSON Input",
-        json_input,
-        error_code=_CODE,
-        declared_fields=_path_fields,
-        optional_fields=lambda step: RowMeta(_extra_fields(step).values()),
-        limits="Reading files or URLs, unless it is the input step. A row limit together with an error hop. In paths: "
-        "functions, several names in one bracket, and filters beyond comparing members with constants.",
-    )
-)

@@ -35,7 +35,7 @@ def row_normaliser(step: Step) -> Stream:
 
     stream, first_value, index = step.input.explode(make_list(*columns[0]))
     stream = stream.append(type_holder, pick(index, *map(constant, sources)))
-    values = [first_value, *(pick(index, *column) for column in columns[1:])]
+    values: list[Expression] = [first_value, *(pick(index, *column) for column in columns[1:])]
     for (name, first), value in zip(targets.items(), values, strict=True):
         stream = stream.append(first.holder.changed(name=name), value)
     used = {field.name for fields in sources.values() for field in fields}
@@ -48,7 +48,7 @@ def _value(field: Field | None, name: str, first: Field) -> Expression:
     if field.type is first.type:
         return field.value
     return Unavailable(
-        f"the new field '{name}' is a {first.type}, but Kettle puts the {field.type} '{field.name}' in it unconverted; "
-        "give the fields one type with Select Values first",
+        f"the new field '{name}' has the type {first.type}, but Kettle puts the {field.type} '{field.name}' in it "
+        "unconverted; give the fields one type with Select Values first",
         first.type,
     )

@@ -27,15 +27,18 @@ def regex_evaluation(step: Step) -> Stream:
     script = options.text("script") or "null"
     pattern = step.resolve(script) if options.flag("usevar") else script
     flags = "".join(letter for tag, letter in _FLAGS.items() if options.flag(tag))
-    group_count = compile_java(pattern, flags).group_count
+    compiled = compile_java(pattern, flags)
     value, missing = _text_to_match(step, source, pattern), is_missing(source)
     stream = step.input
     captures = options.all("fields/field") if options.flag("allowcapturegroups") else None
     if captures is None:
         is_match = matches(value, pattern=pattern, flags=flags)
     else:
-        if len(captures) != group_count:
-            message = f"the pattern has {group_count} groups for {len(captures)} fields; give each group a field"
+        compiled.check_groups()
+        if len(captures) != compiled.group_count:
+            message = (
+                f"the pattern has {compiled.group_count} groups for {len(captures)} fields; give each group a field"
+            )
             stream, _ = stream.compute(when(missing, Literal(None, STRING), fail(message=message, returns=STRING)))
         stream, groups = stream.compute(match_groups(value, pattern=pattern, flags=flags), source.name)
         is_match = is_not_null(groups)
@@ -78,7 +81,7 @@ def _capture(step: Step, stream: Stream, line: Element, group: Expression, missi
     untouched: Expression = Literal(None, kind)
     if old:
         group = when(is_null(group), _old_text(old, holder), group)
-        reason = f"Kettle leaves a {old.type} in the {kind} field '{name}' when there is nothing to match"
+        reason = f"Kettle leaves the old {old.type} in the {kind} field '{name}' when there is nothing to match"
         untouched = (
             old.value if old.type is kind else when(is_null(old.value), untouched, refuse(reason=reason, returns=kind))
         )

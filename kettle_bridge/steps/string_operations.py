@@ -10,7 +10,7 @@ from kettle_bridge.values.java_text import case_language
 from kettle_bridge.values.types import STRING
 
 # Each option's choices. Files hold either these codes or the words of the dialog.
-_CHOICES = {
+_CHOICES: dict[str, dict[str, tuple[str, ...]]] = {
     "trim_type": {"left": (), "right": (), "both": ()},
     "lower_upper": {"lower": (), "upper": ()},
     "padding_type": {"left": (), "right": ()},
@@ -27,7 +27,7 @@ _CHOICES = {
     "remove_special_characters": {
         "cr": ("carriage return (cr)",),
         "lf": ("line feed (lf)",),
-        "crlf": ("carriage return  & line feed", "carriage return & line feed"),
+        "crlf": ("carriage return  & line feed",),
         "tab": ("horizontal tab",),
         "espace": ("space",),
     },
@@ -39,7 +39,8 @@ _SPECIAL_CHARACTERS = {"cr": "\r", "lf": "\n", "crlf": "\r\n", "tab": "\t", "esp
     "StringOperations",
     "String Operations",
     error_code="StringOperations001",
-    limits="Choices saved as the words of a dialog in another language than English, when run in such a locale.",
+    limits="Choices saved as the words of a dialog in another language than English, when run in such a locale. "
+    "Padding with a character past U+FFFF.",
 )
 def string_operations(step: Step) -> Stream:
     """Each line reads the incoming value, so of two that change the same field the last wins."""
@@ -74,6 +75,8 @@ def _operate(step: Step, value: Expression, chosen: dict[str, str], filler: str 
     if chosen["lower_upper"] != "none":
         value = (text.upper if chosen["lower_upper"] == "upper" else text.lower)(value, language=case_language(locale))
     if filler and size and size > 0:
+        if max(filler) > "\uffff":
+            raise step.unsupported("padding with a character past U+FFFF is not supported")
         value = unless_empty(value, text.pad(value, side=chosen["padding_type"], filler=filler, size=size))
     if chosen["init_cap"] == "yes":
         value = text.init_cap(value, language=case_language(locale))

@@ -54,7 +54,9 @@ def input_or_one_row(step: Step) -> Stream:
 def text_field(step: Step, stream: Stream, name: str | None) -> Field:
     field = stream[name]
     if field.type is not STRING:
-        raise step.error(f"field '{field.name}' is a {field.type}, not a String. Convert it with Select Values first.")
+        raise step.error(
+            f"field '{field.name}' has the type {field.type}, not String. Convert it with Select Values first."
+        )
     return field
 
 

@@ -51,4 +51,5 @@ def logged(
         partial(redact, secrets=step.settings.secrets),
         most_rows,
     )
-    return stream.on(Script(step.origin, stream.operator, program, tuple(field.column for field in fields), {}))
+    columns = tuple(field.column for field in fields)
+    return stream.on(Script(step.origin, stream.operator, program, columns, {}, deciding=()))

@@ -10,11 +10,20 @@ from kettle_bridge.errors import RowError, UnsupportedError
 from kettle_bridge.values.java_text import from_units, is_mark, to_units, without_trailing_empty
 from kettle_bridge.values.regex_matcher import Matcher, Spans
 from kettle_bridge.values.regex_syntax import Anchor, Char, Parser, Reference, Series, descendants, quote
-from kettle_bridge.values.regex_translation import ASCII, suits_python, translate
+from kettle_bridge.values.regex_translation import (
+    ASCII,
+    has_unreliable_groups,
+    may_split_pairs,
+    suits_python,
+    translate,
+)
 
 __all__ = ["REFUSED_CONSTRUCTS", "JavaPattern", "Match", "compile_java", "quote", "quote_replacement"]
 
-REFUSED_CONSTRUCTS = r"In patterns: `\G`, `\X`, Unicode scripts, rare Unicode blocks, and unbounded lookbehind."
+REFUSED_CONSTRUCTS = (
+    r"In patterns: `\G`, `\X`, Unicode scripts and rare blocks, unbounded lookbehind, and reading a group that lies "
+    "in a lookaround, an atomic group or a loop of fixed width."
+)
 _PAGE = 1024
 _TEMPLATE_PART = re.compile(r"([^\\$]+)|\\(.)|\$\{([A-Za-z][A-Za-z0-9]*)\}|\$([0-9]+)|.", re.DOTALL)
 
@@ -53,6 +62,10 @@ class JavaPattern:
         self._has_references = any(isinstance(node, Reference) for node in nodes)
         self._has_boundaries = any(isinstance(node, Anchor) and node.kind in "bB" for node in nodes)
         self._suits_python = suits_python(self.tree)
+        self._has_unreliable_groups = has_unreliable_groups(self.tree)
+        self._may_split_pairs = may_split_pairs(self.tree)
+        if self._has_references:
+            self.check_groups()
         self._wide: tuple[frozenset[int], re.Pattern[str] | None] = (frozenset(), None)
 
     @cached_property
@@ -62,6 +75,14 @@ class JavaPattern:
         characters = [part.literal for part in parts if isinstance(part, Char) and part.literal]
         is_plain = len(characters) == len(parts) and not any("\ud800" <= char <= "\udfff" for char in characters)
         return "".join(characters) if is_plain else None
+
+    def check_groups(self) -> None:
+        """Call this before reading groups."""
+        if self._has_unreliable_groups:
+            raise UnsupportedError(
+                f"reading the groups of {self.pattern!r} is not supported, since Java may keep failed captures in them",
+                "regex: group in a lookaround or loop",
+            )
 
     def fullmatch(self, text: str) -> Match | None:
         """`Matcher.matches`."""
@@ -135,6 +156,8 @@ class JavaPattern:
                     f"in the replacement {replacement!r}, {found[0]} names no group of {self.pattern!r}; "
                     "write a plain $ or \\ with a \\ before it"
                 )
+        if any(isinstance(part, int) and part > 0 for part in parts):
+            self.check_groups()
         return parts
 
     def _search(self, translation: re.Pattern[str] | None, text: str, at: int, whole: bool = False) -> Match | None:
@@ -154,6 +177,10 @@ class JavaPattern:
             return self._narrow
         if self._unsure_of_marks and any(category(char).startswith("M") for char in text):
             raise UnsupportedError(f"the Unicode letter class in {self.pattern!r} is not supported on combining marks")
+        if self._may_split_pairs and max(text) > "\uffff":
+            raise UnsupportedError(
+                f"the lookbehind or \\B in {self.pattern!r} is not supported on characters past U+FFFF"
+            )
         if not self._suits_python or (self._has_boundaries and any(map(is_mark, text))):
             return None
         pages, translation = self._wide

@@ -18,7 +18,9 @@ LONGEST_TEXT = 100_000_000
 _ASTRAL = re.compile("[\U00010000-\U0010ffff]")
 _DOTLESS_LANGUAGES = ("tr", "az")
 # A word as Java's BreakIterator finds it, which decides whether a sigma is final.
-_WORD = re.compile(r"(?:[^\W\d_][\u0300-\u036f]*(?:[-_\"'.\xad\u2010-\u2015](?=[^\W\d_]))?|\d(?:[\"',.](?=\d))?)+")
+_WORD = re.compile(
+    r"(?:[^\W\d_][\u0300-\u036f]*(?:[-_\"'.\xad\u2010-\u2015](?=[^\W\d_]))?|\d[\u0300-\u036f]*(?:[\"',.](?=\d))?)+"
+)
 
 
 def to_units(text: str) -> str:
@@ -187,6 +189,8 @@ def split_enclosed(text: str, delimiter: str, enclosure: str, remove_enclosure: 
     pieces = split_literal(text, delimiter)
     if not enclosure:
         return pieces
+    if not pieces:
+        raise RowError("text of nothing but delimiters cannot be split when there is an enclosure")
     whole: list[str] = []
     pending: list[str] = []
     for piece in pieces:

@@ -128,7 +128,7 @@ def _accepts(alternatives: list[list[_Test]], node: Any) -> bool:
 def compile_path(path: str, missing_is_null: bool) -> JsonPath:
     text = path.strip(" ")
     text = text if text.startswith(("$", "@")) else f"$.{path}".rstrip(" ")
-    if text.endswith(".") or text[1:2] not in ".[":
+    if text.endswith(".") or text.startswith("$...") or text[1:2] not in ".[":
         raise RowError(f"{path!r} is not a JSON path; write one like $.items[*].name")
     tokens: list[_Token] = []
     at = 1

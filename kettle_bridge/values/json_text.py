@@ -11,7 +11,7 @@ from decimal import Decimal
 from typing import Any
 
 from kettle_bridge.errors import RowError, UnsupportedError
-from kettle_bridge.values.java_numbers import big_to_string, double_to_string
+from kettle_bridge.values.java_numbers import INT_MAX, big_to_string, double_to_string
 from kettle_bridge.values.java_text import from_units, java_trim
 
 _DEEPEST_NESTING = 200
@@ -55,10 +55,11 @@ def text_of(value: Any) -> str:
 
 
 def _fraction(text: str) -> float | Decimal:
-    try:
-        return Decimal(text) if len(text) > 18 else float(text)
-    except ArithmeticError:
-        raise ValueError(text) from None
+    if len(text) <= 18:
+        return float(text)
+    if abs(int(text.upper().partition("E")[2] or 0)) > INT_MAX:
+        raise ValueError(text)
+    return Decimal(text)
 
 
 class _Reader:

@@ -42,8 +42,11 @@ _METAPHONE: Rules = (
 )
 
 _VOWEL = "[AEIOUY]"
-# The next three stand for facts about the whole word, which follow it after a line feed.
-_GERMANIC, _SLAVIC, _END = "(?=.*\n.*g)", "(?=.*\n.*s)", "(?=\n)"
+_GERMANIC_START = "^(?:V[AO]N |SCH)"
+# A line feed follows the word, and then a letter for each of these patterns that it has, for rules to look ahead to.
+_WORD_FACTS = {"g": _GERMANIC_START, "s": "[WK]|CZ", "m": "^MC", "d": "^[DRM]ANGER", "n": "^SAN ", "h": "^SCH"}
+_GERMANIC, _SLAVIC, _MC, _DANGER, _SAN, _SCH = (f"(?=.*\n.*{fact})" for fact in _WORD_FACTS)
+_END = "(?=\n)"
 _DOUBLE_METAPHONE: Rules = (
     ("^(?:[GKP](?=N)|W(?=R)|P(?=S))", ""),
     (f"^{_VOWEL}", "A"),
@@ -52,8 +55,8 @@ _DOUBLE_METAPHONE: Rules = (
     ("CH(?=IA)|(?<=[^AEIOUY]A)CH(?![IE])|(?<=[BM]A)CH(?=ER)", "K"),
     ("^CA(?=ESAR)", "S"),
     ("(?<=.)CH(?=AE)|^CH(?=ARAC|ARIS|OR(?!E)|YM|IA|EM)", "K"),
-    (f"{_GERMANIC}CH|(?<=OR)CH(?=ES|ID)|(?<=AR)CH(?=IT)|CH(?=[TS])|(?<=^MC)CH|(?<=^M)CH", "K"),
-    ("(?:^|(?<=[AOUE]))CH(?=[LRNMBHFVW \n])|(?=.*\n.*m)CH", "K"),
+    (f"{_GERMANIC}CH|(?<=OR)CH(?=ES|ID)|(?<=AR)CH(?=IT)|CH(?=[TS])", "K"),
+    (f"(?:^|(?<=[AOUE]))CH(?=[LRNMBHFVW \n])|{_MC}CH", "K"),
     ("CH", "X"),
     ("(?<!WI)CZ", "S"),
     ("CCI(?=A)", "X"),
@@ -73,16 +76,16 @@ _DOUBLE_METAPHONE: Rules = (
     ("(?<=I)GH", ""),
     ("GH", "K"),
     (f"{_SLAVIC}GN", "KN"),
-    (f"(?<=^{_VOWEL})GN|GN(?=EY|Y)", "KN"),
+    (f"(?<=^{_VOWEL})GN|GN(?=EY)", "KN"),
     ("GN", "N"),
     (f"(?!{_SLAVIC})GL(?=I)", "KL"),
     ("^G(?:Y|E(?=[SPBLYIR])|I(?=[BLNE]))", "K"),
-    ("(?!.*\n.*d)(?<![EI])G(?:E(?=R)|(?<![RO]G)Y)", "K"),
+    (f"(?!{_DANGER})(?<![EI])G(?:E(?=R)|(?<![RO]G)Y)", "K"),
     (f"(?:{_GERMANIC}|(?=GET))(?:G[EIY]|(?<=[AO])GG(?=I))", "K"),
     ("G[EIY]|(?<=[AO])GG(?=I)", "J"),
     ("GG?", "K"),
     (f"(?:^|(?<={_VOWEL}))H{_VOWEL}", "H"),
-    ("(?=.*\n.*n)J|^J(?=OSE[ \n])", "H"),
+    (f"{_SAN}J|^J(?=OSE[ \n])", "H"),
     ("J(?=OSE)", "J"),
     (f"^JJ?|(?<={_VOWEL})(?!{_SLAVIC})J(?=[AO])|J{_END}|(?<![SKL])J(?![LTKSNMBZ])J?", "J"),
     ("JJ", ""),
@@ -111,7 +114,7 @@ _DOUBLE_METAPHONE: Rules = (
     ("T[TD]?", "T"),
     ("WR", "R"),
     (f"^W(?={_VOWEL}|H)", "A"),
-    (f"(?<={_VOWEL})W{_END}|(?<=[EO])W(?=SK[IY])|(?=.*\n.*h)W", ""),
+    (f"(?<={_VOWEL})W{_END}|(?<=[EO])W(?=SK[IY])|{_SCH}W", ""),
     ("WI[CT]Z", "TS"),
     ("^X", "S"),
     (f"(?<=[AO]U)X{_END}", ""),
@@ -119,7 +122,6 @@ _DOUBLE_METAPHONE: Rules = (
     ("ZH", "J"),
     ("ZZ?", "S"),
 )
-_WORD_FACTS = {"g": "^(?:V[AO]N |SCH)", "s": "[WK]|CZ", "m": "^MC", "d": "^[DRM]ANGER", "n": "^SAN ", "h": "^SCH"}
 
 
 def soundex(text: str) -> str:
@@ -139,9 +141,7 @@ def metaphone(text: str) -> str:
     word = to_units(text).upper()
     if len(to_units(text)) <= 1:
         return word
-    word = re.sub("^X", "S", re.sub("^WH", "W", word, count=1)) if word.startswith(("X", "WH")) else word
-    if not text.upper().startswith(("X", "WH")):
-        word = re.sub("^(?:[KGP](?=N)|A(?=E)|W(?=R))", "", word)
+    word = re.sub("^(?:[KGP](?=N)|A(?=E)|W(?=R))|(?<=^W)H", "", re.sub("^X", "S", word))
     return _code(word.replace("\n", " "), len(word), _METAPHONE)
 
 

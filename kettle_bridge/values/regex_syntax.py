@@ -95,6 +95,19 @@ def width(node: Node) -> tuple[int, float]:
     return 0, 0
 
 
+def varying_parts(body: Node) -> list[Node]:
+    return [
+        node
+        for node in descendants(body)
+        if isinstance(node, Choice) or (isinstance(node, Repeat) and node.least != node.most)
+    ]
+
+
+def _has_plain_limit(body: Node) -> bool:
+    loops = [node for node in descendants(body) if isinstance(node, Repeat) and node.most != 1]
+    return width(body)[1] < float("inf") and not any(varying_parts(loop.body) for loop in loops)
+
+
 class Parser:
     """`flags` holds Java's inline letters, or L for a pattern that is plain text."""
 
@@ -217,8 +230,8 @@ class Parser:
         if not self._skip(")"):
             raise self._invalid("a group is not closed")
         self.flags, self.depth = outer_flags, self.depth - 1
-        if kind.startswith("<") and width(body)[1] == float("inf"):
-            raise self._refused("a lookbehind without a greatest length")
+        if kind.startswith("<") and not _has_plain_limit(body):
+            raise self._refused("a lookbehind without an obvious greatest length")
         return Group(body, number) if number else Series((body,)) if kind == ":" else Enclosed(body, kind)
 
     def _escape(self) -> Node:

@@ -21,6 +21,7 @@ from kettle_bridge.values.regex_syntax import (
     Repeat,
     Series,
     descendants,
+    varying_parts,
     width,
 )
 
@@ -75,6 +76,33 @@ def suits_re2(tree: Node) -> bool:
     )
 
 
+def has_unreliable_groups(node: Node, in_loop: bool = False) -> bool:
+    """Whether Java may leave in a group what it captured on a way that failed, or in an earlier round."""
+    if isinstance(node, (Series, Choice)):
+        return any(has_unreliable_groups(part, in_loop) for part in node.parts)
+    if not isinstance(node, (Group, Repeat, Enclosed)):
+        return False
+    groups = [inner for inner in descendants(node.body) if isinstance(inner, Group)]
+    is_loop = isinstance(node, Repeat) and node.most != 1
+    if groups and (isinstance(node, Enclosed) or (is_loop and width(node.body)[1] == 0)):
+        return True
+    # Java has a shortcut for loops of fixed width, which takes care of only their outermost group.
+    takes_shortcut = is_loop and isinstance(node, Repeat) and node.least != node.most and not varying_parts(node.body)
+    if groups and takes_shortcut and (in_loop or groups != [node.body]):
+        return True
+    return has_unreliable_groups(node.body, in_loop or is_loop)
+
+
+def may_split_pairs(tree: Node) -> bool:
+    """Whether Java, which looks behind and starts at any UTF-16 unit, may see half of a character."""
+    nodes = descendants(tree)
+    kinds = {node.kind for node in nodes if isinstance(node, (Anchor, Enclosed))}
+    takes_pairs = any(
+        isinstance(node, Char) and (node.test("\udc00") or (node.literal or "") > "\uffff") for node in nodes
+    )
+    return bool(kinds & {"B", "<=", "<!"} or kinds >= {"b", "!"}) and (takes_pairs or width(tree)[0] == 0)
+
+
 def _repeats_nothing(node: Node) -> bool:
     """Each engine has its own rule for a loop whose body matched no text."""
     return isinstance(node, Repeat) and (node.most != 1 or node.least == 1) and width(node.body)[0] == 0
@@ -82,16 +110,13 @@ def _repeats_nothing(node: Node) -> bool:
 
 def _is_unambiguous(body: Node) -> bool:
     """Whether text can plainly be divided into repeats of this in only one way."""
-    inner = descendants(body)
-    varying = [
-        node for node in inner if isinstance(node, Choice) or (isinstance(node, Repeat) and node.least != node.most)
-    ]
+    varying = varying_parts(body)
     if not varying:
         return True
     if len(varying) > 1 or not isinstance(varying[0], Repeat) or not isinstance(varying[0].body, Char):
         return False
     # Such as `(\.\w+)*`, where a separator ends each run.
-    characters = [node for node in inner if isinstance(node, Char)]
+    characters = [node for node in descendants(body) if isinstance(node, Char)]
     samples = [chr(code) for code in range(0x250)]
     return len(characters) > 1 and not any(
         any(one.test(char) and other.test(char) for char in samples)

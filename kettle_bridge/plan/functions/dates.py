@@ -63,7 +63,7 @@ def start_of_day(instant: int, *, timezone: str) -> int:
     midnight = calendar.instant_at(calendar.moment(instant).day_number * DAY)
     if calendar.moment(midnight).time_of_day:
         raise RowError(f"that day has no midnight in {timezone}, where the clocks went forward")
-    return midnight
+    return wrap_long(midnight)
 
 
 @function(INTEGER, can_fail=False)

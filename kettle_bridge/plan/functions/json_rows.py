@@ -2,11 +2,10 @@
 
 import json
 from decimal import Decimal
-from itertools import accumulate
 from typing import Any
 
 from kettle_bridge.errors import RowError
-from kettle_bridge.plan.expressions import first_type, function
+from kettle_bridge.plan.expressions import function
 from kettle_bridge.values.java_numbers import INT_MAX, INT_MIN, LONG_MAX, LONG_MIN
 from kettle_bridge.values.json_path import compile_path
 from kettle_bridge.values.json_text import read_json, text_of
@@ -51,12 +50,6 @@ def json_cells(row: str) -> list[str | None]:
 @function(lambda _, kind: kind, can_fail=False)
 def json_number(text: str, *, kind: KettleType) -> Any:
     return _CLASSES[kind](text)
-
-
-@function(first_type, can_fail=False)
-def last_known(values: list[Any], *, rows: int) -> list[Any]:
-    """A measure for `Window`: the latest value that is not null."""
-    return list(accumulate(values, lambda earlier, value: earlier if value is None else value))
 
 
 def _cells(value: Any, kind: KettleType) -> tuple[str | None, str | None]:

@@ -85,7 +85,7 @@ def split(text: str, *, delimiter: str, keep_trailing: bool) -> list[str]:
     return text.split(delimiter) if keep_trailing else java_text.split_literal(text, delimiter)
 
 
-@function(ListOf(STRING), can_fail=False)
+@function(ListOf(STRING))
 def split_enclosed(text: str, *, delimiter: str, enclosure: str, remove_enclosure: bool) -> list[str]:
     return java_text.split_enclosed(text, delimiter, enclosure, remove_enclosure)
 

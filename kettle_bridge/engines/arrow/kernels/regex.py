@@ -14,21 +14,19 @@ from kettle_bridge.values.java_regex import JavaPattern, compile_java
 from kettle_bridge.values.regex_syntax import Anchor, Char, Choice, Group, Repeat, descendants, width
 from kettle_bridge.values.regex_translation import suits_re2, translate
 
-Result = pa.Array | Partial | None
-
 
 @kernel(functions.matches)
-def matches(text: pa.Array, *, pattern: str, flags: str = "") -> Result:
+def matches(text: pa.Array, *, pattern: str, flags: str = "") -> pa.Array | Partial | None:
     return _with_re2(text, compile_java(pattern, flags), lambda re2: pc.match_substring_regex(text, _whole(re2)))
 
 
 @kernel(functions.contains_match)
-def contains_match(text: pa.Array, *, pattern: str, flags: str = "") -> Result:
+def contains_match(text: pa.Array, *, pattern: str, flags: str = "") -> pa.Array | Partial | None:
     return _with_re2(text, compile_java(pattern, flags), lambda re2: pc.match_substring_regex(text, re2))
 
 
 @kernel(functions.match_groups)
-def match_groups(text: pa.Array, *, pattern: str, flags: str = "") -> Result:
+def match_groups(text: pa.Array, *, pattern: str, flags: str = "") -> pa.Array | Partial | None:
     def extract(re2: str) -> pa.Array:
         found = pc.extract_regex(text, _whole(re2))
         groups = make_list(*found.flatten())
@@ -40,7 +38,7 @@ def match_groups(text: pa.Array, *, pattern: str, flags: str = "") -> Result:
 
 
 @kernel(functions.replace_matches)
-def replace_matches(text: pa.Array, *, pattern: str, replacement: str, flags: str = "") -> Result:
+def replace_matches(text: pa.Array, *, pattern: str, replacement: str, flags: str = "") -> pa.Array | Partial | None:
     compiled = compile_java(pattern, flags)
     tree = compiled.tree
     single = tree.body if isinstance(tree, Repeat) and tree.least == 1 else tree
@@ -54,7 +52,7 @@ def replace_matches(text: pa.Array, *, pattern: str, replacement: str, flags: st
     return _with_re2(text, compiled, lambda re2: pc.replace_substring_regex(text, re2, rewrite))
 
 
-def _with_re2(text: pa.Array, compiled: JavaPattern, run: Callable[[str], pa.Array]) -> Result:
+def _with_re2(text: pa.Array, compiled: JavaPattern, run: Callable[[str], pa.Array]) -> pa.Array | Partial | None:
     re2 = _translation(compiled)
     if re2 is None:
         return None
