@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from functools import cache
 from typing import Any
 
-from kettle_bridge.documents.secrets import redact
+from kettle_bridge.documents.secrets import is_secret_name, redact
 from kettle_bridge.lineage.graph import Graph
 
 _VALUE = r"""(?:'[^']*'|"[^"]*"|[^\s;&,)'"]+)"""
@@ -53,4 +53,6 @@ class Redactor:
             node.name, node.properties = self.text(node.name), self.data(node.properties)
         for edge in graph.edges:
             if edge.operation:
-                edge.properties["operation"] = self.text(edge.operation)
+                # What goes into a field called `password` is one.
+                shown = re.sub(r"(?s)\[.*", "", edge.operation) if is_secret_name(edge.target.name) else edge.operation
+                edge.properties["operation"] = self.text(shown)

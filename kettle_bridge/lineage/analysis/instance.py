@@ -29,7 +29,7 @@ def merged_handover(given: Sequence[Handover | None]) -> Handover | None:
     if len(handovers) <= 1:
         return handovers[0] if handovers else None
     steps = dict.fromkeys(step for each in handovers for step in each.steps)
-    return Handover(merge([each.rows for each in handovers], by_name=True), tuple(steps))
+    return Handover(merge([each.rows for each in handovers], alike=False), tuple(steps))
 
 
 @dataclass(eq=False)

@@ -87,7 +87,8 @@ class Rows:
     def fields(self) -> list[StreamField]:
         """Those that are known by name so far."""
         named = [each for each in self.declared if each.name != UNDECLARED]
-        return named + list(self.rest.found.values()) if self.rest else named
+        declared = {each.name.lower() for each in named} if self.rest else set()
+        return named + [each for key, each in self.rest.found.items() if key not in declared] if self.rest else named
 
     @property
     def star(self) -> StreamField | None:
@@ -102,6 +103,14 @@ class Rows:
         """The field of that name. If none is declared but there may be one, from now on there is."""
         return self.known(name) or (self.rest.find(name) if self.rest else None)
 
+    def laid_out_as(self, other: "Rows") -> "Rows":
+        """The same fields, in the order and with the types of rows that they merge into."""
+        fields = [self.known(each.name) for each in other.declared] if other.rest else list(self.declared)
+        if len(fields) != len(other.declared):
+            return self
+        pairs = zip(fields, other.declared, strict=True)
+        return Rows(tuple(replace(model, nodes=own.nodes if own else ()) for own, model in pairs), self.rest)
+
     def renamed(self, renames: Iterable[tuple[str | None, str | None]]) -> "Rows":
         names = {found: new for old, new in renames if old and new and (found := self.find(old))}
         if not names:
@@ -111,15 +120,19 @@ class Rows:
         return Rows((*fields, *filter(None, [self.star])), _merged_rest([self], hidden))
 
 
-def merge(hops: Sequence[Rows], by_name: bool = False) -> Rows:
-    """Kettle merges by position. Where that cannot be known, names decide."""
+def merge(hops: Sequence[Rows], alike: bool = True) -> Rows:
+    """Hops that are `alike` have one layout, so what one has, all have. Kettle merges those by position.
+
+    Where positions are not known, and for other hops, names decide.
+    """
     if len(hops) <= 1:
         return hops[0] if hops else Rows()
-    if not by_name and not any(rows.rest for rows in hops) and len({len(rows.declared) for rows in hops}) == 1:
+    if alike and not any(rows.rest for rows in hops) and len({len(rows.declared) for rows in hops}) == 1:
         return Rows(tuple(map(_merged, zip(*(rows.declared for rows in hops), strict=True))))
     names = {each.name.lower(): each.name for rows in hops for each in (*rows.fields, *rows.declared)}
-    fields = tuple(_merged([each for rows in hops if (each := rows.find(name))]) for name in names.values())
-    return Rows(fields, _merged_rest(hops, names))
+    find = Rows.find if alike else Rows.known
+    fields = tuple(_merged([each for rows in hops if (each := find(rows, name))]) for name in names.values())
+    return Rows(fields, _merged_rest(hops, names, alike))
 
 
 def _merged(twins: Sequence[StreamField]) -> StreamField:
@@ -128,11 +141,10 @@ def _merged(twins: Sequence[StreamField]) -> StreamField:
     return StreamField(best.holder.changed(name=twins[0].name), tuple(nodes), best.typed)
 
 
-def _merged_rest(hops: Sequence[Rows], hidden: Collection[str]) -> Undeclared | None:
+def _merged_rest(hops: Sequence[Rows], hidden: Collection[str], alike: bool = False) -> Undeclared | None:
     parents = [rows.rest for rows in hops if rows.rest]
 
-    def make(name: str, _: list[StreamField]) -> StreamField:
-        # Hops that merge have the same layout, so what one has, all have.
-        return _merged([each for parent in parents if (each := parent.find(name))])
+    def make(name: str, sources: list[StreamField]) -> StreamField:
+        return _merged([each for parent in parents if (each := parent.find(name))] if alike else sources)
 
     return Undeclared(make, parents, hidden) if parents else None

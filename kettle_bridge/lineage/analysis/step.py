@@ -1,6 +1,7 @@
 """What the analyzer of a step works with."""
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
+from functools import cached_property
 
 from kettle_bridge.documents.transformation import StepDocument, TransformationDocument
 from kettle_bridge.lineage.analysis.base import Analysis
@@ -14,6 +15,9 @@ from kettle_bridge.values.types import STRING, KettleType
 
 Names = Iterable[str | None]
 
+_KEEP_HOPS_APART = ("joinrows",)
+NEED_ONE_LAYOUT = ("append", "mergerows")
+
 
 class StepAnalysis(Analysis):
     """Every incoming field passes through until the analyzer says otherwise. An empty name is ignored throughout."""
@@ -22,7 +26,6 @@ class StepAnalysis(Analysis):
         super().__init__(instance, node, definition.type, definition.options, instance.variables)
         assert isinstance(instance.document, TransformationDocument)
         self.document, self.definition, self.hops = instance.document, definition, hops
-        self.input = merge(list(hops.values()))
         self.by_target: dict[str, Draft] = {}  # for hops that get other fields than the rest
         self.on_finish: Callable[[Rows], None] | None = None
         self._draft: Draft | None = None
@@ -86,6 +89,21 @@ class StepAnalysis(Analysis):
         self._draft = Draft()
 
     # The rest is for the built-in analyzers.
+
+    @cached_property
+    def merging_hops(self) -> list[str]:
+        """The hops whose rows simply merge. The step's options name each of the others."""
+        if self.type.lower() in _KEEP_HOPS_APART:
+            return []
+        named = (
+            {element.value.lower() for element in self.options.walk() if element.value} if len(self.hops) > 1 else ()
+        )
+        return [name for name in self.hops if name.lower() not in named]
+
+    @cached_property
+    def input(self) -> Rows:
+        alike = len(self.merging_hops) == len(self.hops) or self.type.lower() in NEED_ONE_LAYOUT
+        return merge(list(self.hops.values()), alike)
 
     @property
     def draft(self) -> Draft:

@@ -20,6 +20,7 @@ _PLUMBING = frozenset(
 )
 # These say something only as the last thing that happens to a value.
 _GUARDS = ("choose", "coalesce", "is_null", "is_not_null")
+_CONVERSIONS = ("parse_", "format_", "cast", "convert_value", "java_string")
 _CONTROLS = ((Join, "join"), (Sort, "sort"), (Window, "window"), (Aggregate, "group_by"))
 
 
@@ -33,6 +34,15 @@ class Way:
     @property
     def operation(self) -> str | None:
         return " -> ".join(self.operations) or (None if self.kind == "identity" else "convert")
+
+    @property
+    def conversions(self) -> int:
+        """How many changes of type serve another operation. One that stands alone is what the user asked for."""
+        return sum(each.startswith(_CONVERSIONS) for each in self.operations) if len(self.operations) > 1 else 0
+
+    def without_first_conversion(self) -> "Way":
+        is_converted = self.conversions and self.operations[0].startswith(_CONVERSIONS)
+        return Way(self.operations[1:], self.kind) if is_converted else self
 
     def then(self, operation: str | None, kind: str) -> "Way":
         operations = self.operations
@@ -136,7 +146,7 @@ def _wording(call: Call) -> str | None:
     """Such as `substring[0, 1]`."""
     if call.function.name in _PLUMBING:
         return None
-    constants = [argument.value for argument in call.arguments if isinstance(argument, Literal)]
+    constants = dict.fromkeys(argument.value for argument in call.arguments if isinstance(argument, Literal))
     options = [name if value is True else value for name, value in call.options.items() if "zone" not in name]
     details = [text for value in (*constants, *options) if (text := _detail(value))]
     return call.function.name + (f"[{', '.join(details[:4])}]" if details else "")

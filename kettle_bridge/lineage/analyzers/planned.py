@@ -4,12 +4,13 @@ from collections.abc import Mapping
 from dataclasses import replace
 
 from kettle_bridge.documents.element import Element
+from kettle_bridge.documents.transformation import TransformationDocument
 from kettle_bridge.errors import KettleBridgeError, Origin, UnknownFieldError
 from kettle_bridge.lineage.analysis.draft import Draft, Output, links_from
 from kettle_bridge.lineage.analysis.rows import Rows, StreamField, merge
-from kettle_bridge.lineage.analysis.step import StepAnalysis
+from kettle_bridge.lineage.analysis.step import NEED_ONE_LAYOUT, StepAnalysis
 from kettle_bridge.lineage.analyzers.derivations import Derivation, Derivations
-from kettle_bridge.lineage.graph import Node
+from kettle_bridge.lineage.graph import UNDECLARED, Node
 from kettle_bridge.plan.expressions import Column
 from kettle_bridge.plan.stream import Stream
 from kettle_bridge.planning.single_step import PlannedStep, plan_step
@@ -18,15 +19,31 @@ from kettle_bridge.steps.registry import find_step_type
 from kettle_bridge.values.fields import Environment, FieldHolder, RowMeta
 from kettle_bridge.values.types import BINARY, BOOLEAN, DATE, INTEGER, NUMBER, STRING, KettleType
 
-# Where and how often a step runs changes no field.
 _PLACEMENT = ("copies", "partitioning", "remotesteps")
-# Steps whose hops stay apart even though their options do not name them.
-_KEEPS_HOPS_APART = ("joinrows",)
-# A database column's type is in no file, so a step is planned with the first of these that it accepts.
+# A database column's type is in no file, so a step is planned with the one of these that fits it best.
 _GUESSES = (STRING, NUMBER, INTEGER, DATE, BOOLEAN, BINARY)
 _MOST_UNDECLARED_FIELDS = 2_000
 
 Fields = dict[str, list[StreamField]]  # by hop
+
+
+class _Attempt:
+    """A step's plan under one guess. `misfits` counts the conversions that only the guess has brought in."""
+
+    def __init__(self, planned: PlannedStep, fields: Fields) -> None:
+        self.planned = planned
+        self.arrived = {
+            planned_field.column: field
+            for hop, stream in planned.incoming.items()
+            for planned_field, field in zip(stream.fields, fields[hop], strict=True)
+        }
+        self.derivations = Derivations(planned.ends, self.arrived.keys())
+        self.misfits = sum(
+            way.conversions
+            for field in planned.written.fields
+            for column, way in self.derivations.of(field.column).sources.items()
+            if not self.arrived[column].typed
+        )
 
 
 def from_plan(step: StepAnalysis, is_output: bool = False) -> str | None:
@@ -34,21 +51,23 @@ def from_plan(step: StepAnalysis, is_output: bool = False) -> str | None:
     kind = find_step_type(step.type)
     if kind is None or kind.plan is None:
         return f"no analyzer knows steps of type {step.type}"
+    if kind.id == "SelectValues":
+        _name_selected_fields(step)
     hops = _hops(step)
     fields = {name: [*rows.fields, *filter(None, [rows.star])] for name, rows in hops.items()}
-    refusals = []
+    refusals, attempts = [], []
     for guess in _GUESSES:
         try:
-            planned = _plan_naming_fields(step, hops, fields, guess, is_output)
+            attempts.append(_Attempt(_plan_naming_fields(step, hops, fields, guess, is_output), fields))
         except KettleBridgeError as refusal:
             refusals.append(str(refusal).partition(f"step '{step.name}': ")[2] or str(refusal))
-            if all(field.typed for given in fields.values() for field in given):
-                break
-        else:
-            step.node.properties["analyzer"] = "plan"
-            _describe(step, planned, hops, fields)
-            return None
-    return refusals[0]
+        if (attempts and not attempts[-1].misfits) or all(each.typed for given in fields.values() for each in given):
+            break
+    if not attempts:
+        return refusals[0]
+    step.node.properties["analyzer"] = "plan"
+    _describe(step, min(attempts, key=lambda attempt: attempt.misfits), hops)
+    return None
 
 
 def settings_of(step: StepAnalysis) -> Settings:
@@ -57,22 +76,41 @@ def settings_of(step: StepAnalysis) -> Settings:
 
 def _hops(step: StepAnalysis) -> dict[str, Rows]:
     """Hops that merely merge count as one, since their layouts need only be alike in a run."""
-    if len(step.hops) <= 1 or step.type.lower() in _KEEPS_HOPS_APART:
-        return dict(step.hops)
-    named = {element.value.lower() for element in step.options.walk() if element.value}
-    merging = [name for name in step.hops if name.lower() not in named]
+    merging = step.merging_hops
+    if step.type.lower() in NEED_ONE_LAYOUT:
+        return {name: rows.laid_out_as(step.input) for name, rows in step.hops.items()}
     merged = step.input if len(merging) == len(step.hops) else merge([step.hops[name] for name in merging])
     return {name: merged if name in merging else rows for name, rows in step.hops.items() if name not in merging[1:]}
+
+
+def _run_once(step: StepAnalysis) -> TransformationDocument:
+    """Where and in how many copies a step runs changes no field, but may have its plan refused."""
+    options = step.options
+    is_remote = any(side.children for side in options.child("remotesteps").children)
+    if (
+        options.text("copies") in (None, "1")
+        and options.text("partitioning/method") in (None, "none")
+        and not is_remote
+    ):
+        return step.document
+    plain = Element("step", None, tuple(child for child in options.children if child.tag not in _PLACEMENT))
+    return replace(step.document, steps={**step.document.steps, step.name: replace(step.definition, options=plain)})
+
+
+def _name_selected_fields(step: StepAnalysis) -> None:
+    """Select Values may list every column of a wide table, and planning again for each would take too long."""
+    for field in step.options.all("fields/field") or [
+        *step.options.all("fields/remove"),
+        *step.options.all("fields/meta"),
+    ]:
+        step.input.find(field.text("name") or UNDECLARED)
 
 
 def _plan_naming_fields(
     step: StepAnalysis, hops: Mapping[str, Rows], fields: Fields, guess: KettleType, is_output: bool
 ) -> PlannedStep:
     """Add to `fields` each one that the step asks for and no earlier step declares."""
-    options = Element("step", None, tuple(child for child in step.options.children if child.tag not in _PLACEMENT))
-    document = replace(
-        step.document, steps={**step.document.steps, step.name: replace(step.definition, options=options)}
-    )
+    document = _run_once(step)
 
     def plan(given: Fields) -> PlannedStep:
         incoming = {}
@@ -103,13 +141,8 @@ def _plan_naming_fields(
     raise KettleBridgeError(f"it reads more than {_MOST_UNDECLARED_FIELDS:,} fields that no step declares")
 
 
-def _describe(step: StepAnalysis, planned: PlannedStep, hops: Mapping[str, Rows], fields: Fields) -> None:
-    arrived = {
-        planned_field.column: field
-        for hop, stream in planned.incoming.items()
-        for planned_field, field in zip(stream.fields, fields[hop], strict=True)
-    }
-    derivations = Derivations(planned.ends, arrived.keys())
+def _describe(step: StepAnalysis, attempt: _Attempt, hops: Mapping[str, Rows]) -> None:
+    planned, arrived, derivations = attempt.planned, attempt.arrived, attempt.derivations
 
     def draft_of(stream: Stream) -> Draft:
         draft = Draft()
@@ -139,11 +172,11 @@ def _describe(step: StepAnalysis, planned: PlannedStep, hops: Mapping[str, Rows]
 
 
 def _output(holder: FieldHolder, made: Derivation, arrived: Mapping[Column, StreamField]) -> Output:
-    links = [
-        link
-        for column, way in made.sources.items()
-        for link in links_from(arrived[column], way.operation or _new_format(arrived[column], holder), way.kind)
-    ]
+    links = []
+    for column, way in made.sources.items():
+        source = arrived[column]
+        operation = (way if source.typed else way.without_first_conversion()).operation
+        links += links_from(source, operation or _new_format(source, holder), way.kind)
     follows_a_guess = any(not arrived[column].typed and column.type == holder.type for column in made.sources)
     return Output(holder, not follows_a_guess, links, made.operation)
 

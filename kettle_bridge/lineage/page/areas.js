@@ -5,8 +5,8 @@ const MOST_CARDS_IN_AN_AREA = 48;
 const cardCount = (some) => some.length + distinct(some.flatMap((feed) => [...feed.reads, ...feed.writes])).length;
 
 function neighbouringFeeds(feed) {
-  const sharing = [...feed.reads.flatMap(writersOf), ...feed.writes.flatMap(readersOf)];
-  return distinct([...feed.runs, ...feed.runBy, ...feed.after, ...feed.before, ...sharing]);
+  const meeting = [...feed.reads.flatMap(writersOf), ...feed.writes.flatMap(readersOf)];
+  return distinct([...feed.runs, ...feed.runBy, ...feed.after, ...feed.before, ...meeting]);
 }
 
 function areasIn(folder, inside) {
@@ -37,10 +37,20 @@ function partsOf(folder, inside) {
   return parts.map((some, at) => ({ folder, feeds: some, part: parts.length > 1 && `${at + 1} of ${parts.length}` }));
 }
 
+function commonStart(one, other) {
+  const differing = one.findIndex((name, at) => name !== other[at]);
+  return differing < 0 ? one : one.slice(0, differing);
+}
+
 const byPath = (one, other) => one.path.localeCompare(other.path, "en", { numeric: true });
 const areas = areasIn("", [...feeds.values()].sort(byPath));
 areas.forEach((area, number) => {
   area.number = number;
-  area.name = (fileName(area.folder.slice(0, -1)) || "Project") + (area.part ? `, ${area.part}` : "");
   area.feeds.sort(byPath).forEach((feed) => (feed.area = area));
+  area.folders = area.feeds.map((feed) => feed.path.split("/").slice(0, -1)).reduce(commonStart);
+  area.name = (area.folders.at(-1) ?? "Project") + (area.part ? ` (${area.part})` : "");
 });
+
+// The page opens where most data passes from feed to feed.
+const sharing = (area) => distinct(area.feeds.flatMap((feed) => feed.writes)).filter((each) => readersOf(each).length).length;
+const firstArea = areas.reduce((best, area) => (sharing(area) > sharing(best) ? area : best));

@@ -125,7 +125,7 @@ function rowLinks(scene, lineage) {
     const isPassed = (node) => node === value || (!places.has(node) && node.role === "field");
     const before = (node) => (isPassed(node) ? sources(node, ...FLOW).filter((each) => side.has(each)) : []);
     return [...reach([value], before).keys()].filter((node) => node !== value && places.has(node)).map((node) => {
-      const from = places.get(node);
+      const from = places.get(rowOfWriter(node, value)) ?? places.get(node);
       const [start, end] = [from.card.x + from.card.width, to.card.x];
       return {
         kind: side === lineage.origins ? "origin" : "impact",
@@ -134,6 +134,12 @@ function rowLinks(scene, lineage) {
       };
     });
   });
+}
+
+/** A column is written from a step's incoming field, but the link reads better from that step's own row. */
+function rowOfWriter(field, column) {
+  const writer = arriving(column, "populates").find((edge) => edge.source === field)?.step;
+  return targets(field, "derives").find((each) => each.owner.id === writer && each.properties.passthrough);
 }
 
 function moveTo(x, y, scale) {

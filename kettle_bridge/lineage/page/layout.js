@@ -68,7 +68,8 @@ function layOut(scene, aspect) {
 
 function withDagre(cards, links, downwards) {
   const graph = new dagre.graphlib.Graph();
-  graph.setGraph({ rankdir: downwards ? "TB" : "LR", nodesep: downwards ? 26 : 16, ranksep: downwards ? 30 : 54, edgesep: 8 });
+  const across = { rankdir: "LR", nodesep: 16, ranksep: links.length > 30 ? 110 : 54 };
+  graph.setGraph({ edgesep: 6, ...(downwards ? { rankdir: "TB", nodesep: 26, ranksep: 36 } : across) });
   const key = (card) => `n${card.node.id}`;
   for (const card of cards) graph.setNode(key(card), { width: card.width, height: card.height });
   for (const link of links) {
@@ -77,13 +78,16 @@ function withDagre(cards, links, downwards) {
     graph.setEdge(key(link.from), key(link.to), { ...size, weight: link.kind === "runs" ? 1 : 4 });
   }
   dagre.layout(graph);
+  const depths = new Map(); // of each rank, by its middle
   for (const card of cards) {
     const { x, y } = graph.node(key(card));
+    const rank = Math.round(downwards ? y : x);
+    depths.set(rank, Math.max(depths.get(rank) ?? 0, downwards ? card.height : card.width));
     Object.assign(card, { x: x - card.width / 2, y: y - card.height / 2 });
   }
   for (const link of links) {
     const { points, x, y } = graph.edge(key(link.from), key(link.to));
-    link.points = route(link, points.slice(1, -1), downwards);
+    link.points = route(link, points.slice(1, -1), downwards, depths);
     link.middle = { x, y };
   }
   return extent(cards, links);
@@ -101,18 +105,26 @@ function inColumns(cards, links) {
   return extent(cards, []);
 }
 
-/** Leave and enter each card squarely, by the side that faces the other. */
-function route({ from, to }, between, downwards) {
+/** Leave and enter each card squarely, and cross each rank in a straight line, so as to run behind no card. */
+function route({ from, to }, between, downwards, depths = new Map()) {
   const [along, length] = downwards ? ["y", "height"] : ["x", "width"];
-  const forwards = from[along] + from[length] / 2 <= to[along] + to[length] / 2;
-  const port = (card, atEnd) => {
+  const middle = (card) => card[along] + card[length] / 2;
+  const forwards = middle(from) <= middle(to);
+  const sign = forwards ? 1 : -1;
+  const moved = (point, by) => ({ ...point, [along]: point[along] + by });
+  const halfDepth = (at) => (depths.get(Math.round(at)) ?? 0) / 2;
+  const port = (card, side) => {
     // A link that runs backwards keeps clear of one that runs forwards between the same cards.
     const aside = forwards ? 0 : 10;
-    const point = { x: card.x + card.width / 2 + aside, y: card.y + card.height / 2 + aside };
-    point[along] = card[along] + (atEnd ? card[length] : 0);
-    return [point, { ...point, [along]: point[along] + (atEnd ? 14 : -14) }];
+    const centre = { x: card.x + card.width / 2 + aside, y: card.y + card.height / 2 + aside, [along]: middle(card) };
+    const clear = Math.max(card[length] / 2, halfDepth(middle(card)));
+    return [card[length] / 2, clear, clear + 14].map((distance) => moved(centre, side * distance));
   };
-  return [...port(from, forwards), ...between, ...port(to, !forwards).reverse()];
+  const crossing = (point) => {
+    const half = halfDepth(point[along]);
+    return half ? [-half - 14, -half, half, half + 14].map((distance) => moved(point, sign * distance)) : [point];
+  };
+  return [...port(from, sign), ...between.flatMap(crossing), ...port(to, -sign).reverse()];
 }
 
 function extent(cards, links) {

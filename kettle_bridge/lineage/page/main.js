@@ -11,12 +11,12 @@ function viewAt(address) {
   if (view === "around" && isFor("document", "datasource")) return { view, node, scene: () => neighbourhoodScene(node) };
   if (view === "trace" && isValue(node)) return { view, node, scene: () => traceScene(lineageOf(node)) };
   if (view === "all") return { view, scene: () => ({ ...areaScene([...feeds.values()]), isOverview: true }) };
-  const area = (view === "area" && areas[Number(argument)]) || areas[0];
+  const area = (view === "area" && areas[Number(argument)]) || firstArea;
   return { view: "area", area, scene: () => ({ ...areaScene(area.feeds), isOverview: true }) };
 }
 
 function crumbs({ view, node }, area) {
-  const trail = [area ? anchor(`#area=${area.number}`, area.folder ? area.name : "Feeds and datasources") : anchor("#all", "Everything")];
+  const trail = [area ? anchor(`#area=${area.number}`, areas.length > 1 ? area.name : "Feeds and datasources") : anchor("#all", "Everything")];
   const last = { steps: "", around: "Around ", trace: "Trace of " }[view];
   return node ? [...trail, element("strong", {}, last + titleOf(node))] : trail;
 }
@@ -37,7 +37,7 @@ function render() {
   const area = view.node ? areaOf(view.node) : view.area;
   fill("crumbs", crumbs(view, area));
   showContents(area, view.node?.feed);
-  showDetails(selected, lineage, view.view);
+  showDetails(selected, lineage, view);
   if (isNew) {
     const { width, height } = windowSize();
     shown = { ...view, key, scene: layOut(view.scene(), width / height) };

@@ -118,5 +118,8 @@ function placeOf(node) {
   if (node.role === "document") return node.properties.path;
   if (node.role === "datasource") return node.properties.description ?? node.properties.identity;
   if (node.role === "step") return fileName(node.owner.properties.path);
-  return node.role === "field" ? `${node.owner.name} · ${placeOf(node.owner)}` : node.owner.name;
+  if (node.role === "field") return `${node.owner.name} · ${placeOf(node.owner)}`;
+  // Namesakes that could not be matched differ only in their feed.
+  const feed = node.owner.properties.unresolved && [...writersOf(node.owner), ...readersOf(node.owner)][0];
+  return feed ? `${node.owner.name} · ${fileName(feed.path)}` : node.owner.name;
 }

@@ -35,11 +35,11 @@ function section(title, items, show = mention, className = "") {
 }
 
 function showContents(currentArea, currentFeed) {
-  const link = (href, isCurrent, ...children) => element("a", { href, className: isCurrent ? "current" : "" }, ...children);
+  const link = (href, isCurrent, title, note) => element("a", { href, title, className: isCurrent ? "current" : "" }, title, note);
   const feedItem = (feed) => element("li", {}, link(addressOf(feed.node), feed === currentFeed, fileName(feed.path)));
   const areaItem = (area) => {
-    const above = area.folder.split("/").slice(0, -2).join("/");
-    const note = small([above, counted(area.feeds.length, "feed")].filter(Boolean).join(" · "));
+    const above = area.folders.slice(0, -1).join("/");
+    const note = small([counted(area.feeds.length, "feed"), above].filter(Boolean).join(" · "));
     const head = link(`#area=${area.number}`, area === currentArea && !currentFeed, area.name, note);
     return element("li", { className: "area" }, head, area === currentArea && element("ul", {}, area.feeds.map(feedItem)));
   };
@@ -69,9 +69,9 @@ function showResults(query) {
   fill("results", small(summary), element("ul", {}, best.map((node) => element("li", {}, mention(node)))));
 }
 
-function showDetails(node, lineage, view) {
+function showDetails(node, lineage, { view, area }) {
   const details = { document: documentDetails, datasource: datasourceDetails, step: stepDetails };
-  if (!node) fill("details", projectDetails());
+  if (!node) fill("details", projectDetails(area));
   else {
     const kind = isValue(node) ? node.properties.kettleType : node.properties.pluginId;
     const head = [element("h2", {}, titleOf(node)), small([placeOf(node), kind].filter(Boolean).join(" · "))];
@@ -80,19 +80,26 @@ function showDetails(node, lineage, view) {
   document.getElementById("details").scrollTop = 0;
 }
 
-function projectDetails() {
+function projectDetails(area) {
+  const ends = area ? touchedBy(area.feeds).filter((node) => !node.properties.unresolved) : [];
   const { exact, assumed } = data.coverage;
   const datasources = nodes.filter((node) => node.role === "datasource");
-  const unset = distinct(datasources.flatMap((node) => node.properties.unresolved?.split(", ") ?? []));
+  const lacking = datasources.flatMap((node) => node.properties.unresolved?.split(", ") ?? []);
+  const times = (name) => lacking.filter((other) => other === name).length;
+  const unset = distinct(lacking).map((name) => [name, times(name)]).sort((one, other) => other[1] - one[1]).map(([name]) => name);
   const apart = datasources.filter((node) => node.properties.unresolved).length;
   return [
     element("h2", {}, `${counted(feeds.size, "feed")}, ${counted(datasources.length, "datasource")}`),
     element("p", {}, `Lineage is exact for ${exact.toLocaleString("en")} of ${counted(exact + assumed, "step")}.`),
     element("p", {}, "Click a feed for its steps, then a field for its origins and impact. Drag to move, scroll to zoom."),
     apart > 0 && warning(`${counted(apart, "datasource")} (dashed) cannot be matched between feeds, for lack of a value `
-      + `for ${unset.slice(0, 5).join(", ")}${unset.length > 5 ? ` and ${unset.length - 5} more` : ""}.`),
+      + `for ${unset.slice(0, 3).join(", ")}${unset.length > 3 ? ` and ${unset.length - 3} more` : ""}.`),
     ...profileDetails(),
-    ...section(counted(data.problems.length, "problem"), data.problems, small),
+    data.problems.length > 0 && element("details", { open: data.problems.length < 6 },
+      element("summary", {}, counted(data.problems.length, "problem")),
+      element("ul", {}, data.problems.map((problem) => element("li", {}, small(problem))))),
+    ...section("Read here, written by no feed", ends.filter((node) => !writersOf(node).length)),
+    ...section("Written here, read by no feed", ends.filter((node) => !readersOf(node).length)),
   ];
 }
 
@@ -159,7 +166,7 @@ function stepDetails(step) {
 function valueDetails(lineage, view) {
   const { node } = lineage;
   const { columns, steps, rowsOf: datasources } = consequences(lineage);
-  const origin = ({ start, way, assumed }) => [...mention(start), element("code", {}, way), assumed && small("assumed")];
+  const origin = ({ start, way, assumed }) => [...mention(start), way !== start.name && element("code", {}, way), assumed && small("assumed")];
   return [
     view !== "trace" && button(`#trace=${node.id}`, "Trace across files"),
     view === "trace" && (node.role === "field" ? button(addressOf(node), "Show its step") : button(addressOf(node.owner), "Show its feeds")),

@@ -103,19 +103,26 @@ class Statements:
         others = [using] if isinstance(using, exp.Expression) else using
         already_read = set(self.read)
         scope = self._scope(statement, [statement.this, *others], outer)
-        target = scope.relations.get(statement.this.alias_or_name.lower(), Relation()).rest
-        if not target:
-            self.is_complete = False
-            return
+        default = statement.this.alias_or_name.lower()
         changes = [statement, *(when.args["then"] for when in statement.find_all(exp.When))]
-        columns = [(column, value) for change in changes for column, value in _assignments(change)]
-        rows = Relation([(self._text.restored(column.name), self._value(value, scope)) for column, value in columns])
-        self.written.append((target[0], rows))
+        by_alias: dict[str, Relation] = {}
+        for column, value in (pair for change in changes for pair in _assignments(change)):
+            rows = by_alias.setdefault(column.text("table").lower() or default, Relation())
+            rows.columns.append((self._text.restored(column.name), self._value(value, scope)))
         self._conditions(statement, scope)
         if on := statement.args.get("on"):
             self._consult("join", on, scope)
-        if target[0] not in already_read and not any(r.table == target[0] for _, refs in rows.columns for r in refs):
-            self.read.pop(target[0], None)
+        # T-SQL names an alias after UPDATE, which is no table.
+        if not statement.this.alias and scope.relations.get(default, Relation()).rest != [self._table(statement.this)]:
+            self.read.pop(self._table(statement.this), None)
+        for alias, rows in (by_alias or {default: Relation()}).items():
+            targets = scope.relations.get(alias, Relation()).rest
+            self.is_complete &= len(targets) == 1
+            for target in targets[:1]:
+                self.written.append((target, rows))
+                copied = {reference.table for _, references in rows.columns for reference in references}
+                if target not in already_read | copied:
+                    self.read.pop(target, None)
 
     def _query(self, query: exp.Expression, outer: _Scope) -> Relation:
         outer = self._with_shared(query, outer)
