@@ -1,6 +1,6 @@
 """Kettle's conversions as expressions: the twins of `values.conversion`, for fields."""
 
-from kettle_bridge.errors import RowError
+from kettle_bridge.errors import RowError, UnsupportedError
 from kettle_bridge.plan.expressions import Expression, Literal
 from kettle_bridge.plan.functions import conversion as functions
 from kettle_bridge.plan.functions import text as text_functions
@@ -86,6 +86,8 @@ def convert(field: Field, target: FieldHolder) -> Expression:
     """Kettle's `target.convertData(field, value)`. The formats are the field's, unless text becomes a Timestamp."""
     if BINARY in (field.type, target.type) and STRING in (field.type, target.type):
         conversion.codec_for(field.holder.encoding)
+    if field.holder.was_timestamp and target.type is TIMESTAMP:
+        raise UnsupportedError(f"turning '{field.name}' from Timestamp to Date and back is not supported")
     if isinstance(field.value, Literal):
         try:
             return Literal(conversion.convert_value(field.value.value, field.holder, target), target.type)

@@ -13,12 +13,13 @@ from kettle_bridge.plan.functions import predicates
 from kettle_bridge.plan.functions.comparison import is_same
 from kettle_bridge.plan.functions.conversion import empty_to_null
 from kettle_bridge.plan.functions.logic import all_of, any_of, fail, is_not_null, is_null, negate
+from kettle_bridge.plan.functions.messages import refuse
 from kettle_bridge.plan.functions.regex import matches
 from kettle_bridge.plan.stream import Field, Stream
 from kettle_bridge.steps.context import Step
 from kettle_bridge.values.conversion import COMPATIBLE_DATE_MASK, NUMERIC, convert_value
 from kettle_bridge.values.java_text import trim
-from kettle_bridge.values.types import BOOLEAN, DATE, STRING, TIMESTAMP
+from kettle_bridge.values.types import BINARY, BOOLEAN, DATE, STRING, TIMESTAMP
 
 _TRUE, _FALSE = Literal(True, BOOLEAN), Literal(False, BOOLEAN)
 _COMPARISONS: dict[str, Callable[[Field, Field], Expression]] = {
@@ -100,6 +101,8 @@ def _test(step: Step, rows: Stream, element: Element) -> Expression:
             return _FALSE
         return fail(message=f"the condition compares '{left.name}' with nothing. Give it a value.", returns=BOOLEAN)
     if function in ("REGEXP", "LIKE"):
+        if BINARY in (left.type, right.type):
+            raise step.unsupported(f"{function} on Binary values is not supported")
         return _matching(left, right, function == "LIKE")
     if function == "IN LIST":
         listing = as_string(right)
@@ -136,8 +139,6 @@ def _ending(left: Field, right: Field) -> Expression:
     found = predicates.ends_with(text, ending)
     if isinstance(ending, Literal):
         return found
-    from kettle_bridge.plan.functions.messages import refuse
-
     reason = f"ENDS WITH is not supported where the field '{right.name}' is null"
     return when(all_of(is_not_null(text), is_null(right.value)), refuse(reason=reason, returns=BOOLEAN), found)
 

@@ -11,7 +11,7 @@ def filter_rows(step: Step) -> Stream | Routed:
     for name in fields_named_in(element):
         rows.position(name)
     ascending = rows.select(field.changed(sorted_descending=False) for field in rows.fields)
-    rows, keeps = rows.compute(condition_of(step, ascending, element), "condition")
+    rows, keeps = rows.compute(condition_of(step, ascending, element))
     kept, others = rows.split(keeps)
     if_true, if_false = (_target(step, step.options.text(tag)) for tag in ("send_true_to", "send_false_to"))
     if if_true and if_false:

@@ -6,15 +6,16 @@ from typing import Any, NamedTuple
 from kettle_bridge.documents.element import Element
 from kettle_bridge.errors import quoted
 from kettle_bridge.plan.conversion import convert, has_valid_mask
-from kettle_bridge.plan.expressions import Case, Expression, Literal, Unavailable
+from kettle_bridge.plan.expressions import Case, Expression, Literal
 from kettle_bridge.plan.functions.logic import any_of, is_not_null
-from kettle_bridge.plan.functions.messages import describe_unreadable, stop_if_uncaught
+from kettle_bridge.plan.functions.messages import describe_unreadable, refuse, stop_if_uncaught
 from kettle_bridge.plan.stream import Field, Stream
 from kettle_bridge.steps.context import Step
 from kettle_bridge.steps.registry import step_type
 from kettle_bridge.values.fields import FieldHolder, new_field, position_of, retyped, unused_name
+from kettle_bridge.values.java_messages import READABLE_TYPES
 from kettle_bridge.values.java_text import to_units
-from kettle_bridge.values.types import BIGNUMBER, BOOLEAN, DATE, INTEGER, NUMBER, STRING, TIMESTAMP
+from kettle_bridge.values.types import BOOLEAN, DATE, INTEGER, STRING, TIMESTAMP
 
 _ERROR_CODE = "SELECT001"
 _UNCHANGED = -2
@@ -48,7 +49,7 @@ def _check_once(step: Step, names: Iterable[str | None]) -> None:
 def _select(rows: Stream, entries: list[Element], keeps_others: bool) -> Stream:
     positions = [rows.position(entry.text("name")) for entry in entries]
     fields = [
-        rows.fields[at].changed(name=entry.text("rename") or rows.fields[at].name, **_sizes(entry))
+        rows.fields[at].changed(name=entry.text("rename") or rows.fields[at].name, was_timestamp=False, **_sizes(entry))
         for at, entry in zip(positions, entries, strict=True)
     ]
     if keeps_others:
@@ -75,7 +76,7 @@ def _change(step: Step, rows: Stream, changes: list[Element]) -> Stream:
     if len(set(positions)) < len(positions) or any(v.type != h.type for v, h in zip(values, holders, strict=True)):
         raise step.unsupported("changing the metadata of one field twice, or after renaming another to its name")
     rows = rows.select(map(Field, holders, values))
-    return _reject(step, rows, conversions) if conversions else rows
+    return _reject(step, rows, conversions) if step.has_error_hop else rows
 
 
 def _change_holder(step: Step, holders: list[FieldHolder], change: Element) -> None:
@@ -91,6 +92,7 @@ def _change_holder(step: Step, holders: list[FieldHolder], change: Element) -> N
     if kind and kind != holder.type:
         uses_defaults = step.environment.flag("KETTLE_COMPATIBILITY_SELECT_VALUES_TYPE_CHANGE_USES_TYPE_DEFAULTS")
         holder = new_field(name, kind, step.environment) if uses_defaults else retyped(holder, kind)
+        holder = holder.changed(was_timestamp=(holders[at].type, kind) == (TIMESTAMP, DATE))
         free_name = name if free_name == name else unused_name(name, [*others, free_name])
     # When the new name is taken, Kettle makes the other changes to a copy that it has thrown away.
     holders[at] = holder.changed(name=free_name, **(_sizes(change) | _formats(change) if free_name == name else {}))
@@ -136,7 +138,9 @@ def _reject(step: Step, rows: Stream, conversions: list[_Conversion]) -> Stream:
 
 
 def _description(conversion: _Conversion) -> Expression:
-    source, kind = conversion.source, conversion.target.type
-    if source.type is STRING and kind in (DATE, INTEGER, NUMBER, BIGNUMBER) and has_valid_mask(source.holder, kind):
-        return describe_unreadable(source.value, source=source.holder, target=kind)
-    return Unavailable(f"the error description for a {source.type} that is no {kind} is Java's own message", STRING)
+    source, target, _ = conversion
+    formats = target if target.type is TIMESTAMP else source.holder
+    if source.type is STRING and target.type in READABLE_TYPES and has_valid_mask(formats, target.type):
+        return describe_unreadable(source.value, source=source.holder, target=target)
+    reason = f"Java's description of an error in converting {source.type} to {target.type} is not supported"
+    return refuse(reason=reason, returns=STRING)

@@ -13,7 +13,7 @@ def set_value_field(step: Step) -> Stream:
         target, source = rows.fields[position], rows.fields[rows.position(step.resolve(entry.text("replaceby")))]
         if target.type != source.type:
             raise step.error(
-                f"field '{target.name}' is a {target.type}, but '{source.name}' is a {source.type}. Convert it first."
+                f"field '{target.name}' is {target.type}, but '{source.name}' is {source.type}. Convert it first."
             )
         rows = rows.put(position, target.holder, source.value)
     return rows

@@ -76,7 +76,7 @@ def _route(step: Step, rows: Stream, branches: list[tuple[Expression, Targets]],
         return Literal(routes.index(targets) if targets else None, INTEGER)
 
     choice = Case(tuple((test, number_of(targets)) for test, targets in branches), number_of(default))
-    rows, route = rows.compute(choice, "case")
+    rows, route = rows.compute(choice)
     rest = sent = rows if default else rows.where(is_not_null(route))
     shares: dict[str, list[Stream]] = {}
     for targets in routes:

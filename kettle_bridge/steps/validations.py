@@ -7,9 +7,9 @@ from typing import NamedTuple
 from kettle_bridge.documents.element import Element
 from kettle_bridge.plan.comparison import equal, greater, less
 from kettle_bridge.plan.conversion import as_string, is_missing
-from kettle_bridge.plan.expressions import Expression, Literal
+from kettle_bridge.plan.expressions import Expression, Literal, can_fail
 from kettle_bridge.plan.functions.conversion import java_string
-from kettle_bridge.plan.functions.logic import any_of, fail, greater_integer, negate
+from kettle_bridge.plan.functions.logic import any_of, fail, greater_integer, is_null, negate
 from kettle_bridge.plan.functions.messages import fill_in
 from kettle_bridge.plan.functions.predicates import ends_with, starts_with
 from kettle_bridge.plan.functions.regex import matches
@@ -88,7 +88,12 @@ class Validation:
             found = f"its data type [{described_type(field.holder)}] is different from the expected [{kind}]."
             yield Check(Literal(True, BOOLEAN), 4, (found,))
         text = as_string(field)
-        for check in (*self._length_checks(text), *self._value_checks(text), *self._text_checks(text)):
+        checks = [*self._length_checks(text), *self._value_checks(text), *self._text_checks(text)]
+        if can_fail(text) and (checks or options.flag("only_numeric_allowed")):
+            # Kettle writes the value as text before any of these, and stops if it cannot.
+            stop = fail(message=f"it cannot validate the empty value of '{field.name}'. Make it null.", returns=BOOLEAN)
+            checks.insert(0, Check(both(is_null(text), stop), 0, ()))
+        for check in checks:
             yield check._replace(fails=both(negate(missing), check.fails))
 
     def _whole_row(self) -> Expression:

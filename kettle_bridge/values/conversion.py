@@ -242,4 +242,4 @@ def _timestamp_unit(environment: Environment) -> str:
 
 
 def _impossible(source: KettleType | Foreign, target: KettleType | Foreign) -> RowError:
-    return RowError(f"Kettle cannot convert a {source} to a {target}. Convert it to a String first.")
+    return RowError(f"Kettle cannot convert {source} to {target}. Convert it to String first.")

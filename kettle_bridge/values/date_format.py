@@ -1,7 +1,6 @@
 """Java's SimpleDateFormat. Parsing is in `date_parsing`."""
 
 import re
-from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
 from typing import NamedTuple
@@ -73,11 +72,10 @@ class DateFormat:
     def check_supported(self) -> None:
         """Raise `UnsupportedError` now rather than at the first value."""
         zone_named(self.timezone)
-        with suppress(MalformedMaskError):
-            has_long_zone = any(part.text == "z" and part.width > 3 for part in self.parts)
-            has_era = any(part.text == "G" and part.width for part in self.parts)
-            if (not self.rules.english_zone_names and has_long_zone) or (has_era and not self.locale.startswith("en")):
-                raise UnsupportedError(f"the mask '{self.mask}' is not supported in the locale {self.locale}", "mask")
+        has_long_zone = any(part.text == "z" and part.width > 3 for part in self.parts)
+        has_era = any(part.text == "G" and part.width for part in self.parts)
+        if (not self.rules.english_zone_names and has_long_zone) or (has_era and not self.locale.startswith("en")):
+            raise UnsupportedError(f"the mask '{self.mask}' is not supported in the locale {self.locale}", "mask")
 
     def format(self, instant: int) -> str:
         moment = self.calendar.moment(instant)

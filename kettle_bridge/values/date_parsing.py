@@ -113,7 +113,7 @@ class _Reader:
     def name(self, part: Part, first: int) -> None:
         names = self.format.rules.names
         if part.text in "ML":
-            kinds = ("months", "short_months", "lone_months", "lone_short_months")
+            kinds = ["months", "short_months", "lone_months", "lone_short_months"]
             kinds = kinds if part.text == "L" or self.format.has_one_field else kinds[:2]
             rounds = [[pair for kind in kinds for pair in enumerate(names[kind], 1)]]
         else:

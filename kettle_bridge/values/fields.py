@@ -48,6 +48,8 @@ class FieldHolder:
     output_padding: bool = False
     case_insensitive: bool = False
     sorted_descending: bool = False
+    # A Date made from a Timestamp. Kettle may still hold its microseconds, which are lost here.
+    was_timestamp: bool = field(default=False, repr=False)
     environment: Environment = field(default=Environment(), repr=False)
 
     def __post_init__(self) -> None:
@@ -89,7 +91,9 @@ def retyped(holder: FieldHolder, kind: KettleType) -> FieldHolder:
     """Kettle's `cloneValueMeta` to another type, which keeps most formats."""
     if holder.type is kind:
         return holder
-    return holder.changed(type=kind, currency_symbol=None, output_padding=False, sorted_descending=False)
+    return holder.changed(
+        type=kind, currency_symbol=None, output_padding=False, sorted_descending=False, was_timestamp=False
+    )
 
 
 class RowMeta(tuple[FieldHolder, ...]):

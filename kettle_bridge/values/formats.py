@@ -1,16 +1,14 @@
 """Which mask, symbols, locale and time zone a field's values are written and read with."""
 
+from contextlib import suppress
 from functools import lru_cache
 
 from kettle_bridge.values.date_format import DateFormat
 from kettle_bridge.values.fields import FieldHolder, default_mask
 from kettle_bridge.values.locales import java_locale_tag, locale_named
 from kettle_bridge.values.number_format import GENERAL_MASK, NumberFormat
+from kettle_bridge.values.number_mask import MalformedMaskError
 from kettle_bridge.values.types import BIGNUMBER, DATE, INTEGER, NUMBER, TIMESTAMP
-
-# Formats are shared, so that each mask is read once.
-_number_format = lru_cache(maxsize=1024)(NumberFormat)
-_date_format = lru_cache(maxsize=1024)(DateFormat)
 
 
 def mask_of(holder: FieldHolder) -> str | None:
@@ -32,19 +30,34 @@ def mask_of(holder: FieldHolder) -> str | None:
 
 
 def number_format_of(holder: FieldHolder) -> NumberFormat:
-    locale = locale_named(holder.environment.locale).tag
+    locale = holder.environment.locale
     decimal, grouping = ((symbol or "")[:1] or None for symbol in (holder.decimal_symbol, holder.grouping_symbol))
     return _number_format(mask_of(holder) or GENERAL_MASK, locale, decimal, grouping, holder.currency_symbol or None)
 
 
 def date_format_of(holder: FieldHolder) -> DateFormat:
     environment = holder.environment
-    format = _date_format(
+    return _date_format(
         holder.mask or default_mask(TIMESTAMP if holder.type is TIMESTAMP else DATE, environment),
         java_locale_tag(holder.date_locale or environment.locale),
         holder.date_timezone or environment.timezone,
         holder.date_lenient,
         environment.timezone,
     )
-    format.check_supported()
+
+
+# Formats are shared, so that each mask is read once. What is not supported is refused here, before any value.
+@lru_cache(maxsize=1024)
+def _number_format(mask: str, locale: str, *symbols: str | None) -> NumberFormat:
+    format = NumberFormat(mask, locale_named(locale).tag, *symbols)
+    with suppress(MalformedMaskError):
+        format.format(0)
+    return format
+
+
+@lru_cache(maxsize=1024)
+def _date_format(mask: str, locale: str, timezone: str, lenient: bool, default_timezone: str) -> DateFormat:
+    format = DateFormat(mask, locale, timezone, lenient, default_timezone)
+    with suppress(MalformedMaskError):
+        format.check_supported()
     return format

@@ -75,4 +75,5 @@ def _hint(name: str, known: Iterable[str], example: str) -> str:
 
 @cache
 def _table() -> dict[str, Any]:
+    """Each of its `locales` has its key in `names`, then the fields of `Locale` from `decimal` on."""
     return json.loads(pkgutil.get_data(__name__, "locales.json") or b"")

@@ -90,10 +90,8 @@ class NumberFormat:
             return None, 0
         integers, fractions = match["integers"] or "", match["fractions"] or ""
         digits = "".join(re.findall(DIGIT, integers)) + fractions
-        exponent = int(Decimal(match["exponent"] or 0))
-        end = match.end()
-        if not -(2**63) <= exponent < 2**63:
-            exponent, end = 0, match.start("exponent") - 1
+        power = Decimal(match["exponent"] or 0)
+        exponent, end = (int(power), match.end()) if -(2**63) <= power < 2**63 else (0, match.start("exponent") - 1)
         if integers and not fractions and not integers[-1].isdecimal():
             end = match.end("integers") - 1
         signs = _longest(text, end, {sign: self.affixes[sign][1] for sign in signs})

@@ -28,6 +28,7 @@ _CUSTOM = re.compile(r"GMT([+-])(?:([0-9]{1,2})(?::([0-9]{2}))?|([0-9]{1,2})([0-
 # Their summer time is negative in `zoneinfo`, and Java's is not.
 _NAMES_UNKNOWN = ("Africa/Casablanca", "Africa/El_Aaiun", "Africa/Windhoek")
 _WINTER_IS_SPECIAL = ("Europe/Dublin", "Eire")
+_IRISH_STANDARD_TIME = -59_004_000_000  # from February 1968
 
 
 @dataclass(frozen=True)
@@ -56,7 +57,7 @@ class Zone:
             return 0
         if self.rules in _NAMES_UNKNOWN:
             raise UnsupportedError(f"the names of the time zone {self.id} are not supported", "time zone name")
-        if self.rules in _WINTER_IS_SPECIAL and instant > 57_722_400_000:
+        if self.rules in _WINTER_IS_SPECIAL and instant > _IRISH_STANDARD_TIME:
             return self.offset(instant)
         return max(0, (self._local(instant).dst() or timedelta()) // _MILLISECOND)
 
@@ -134,4 +135,5 @@ def _is_newer_zone(id: str) -> bool:
 
 @cache
 def _table() -> dict[str, Any]:
+    """Each of its `zones` has its standard offset and savings in seconds, its index in `names`, and maybe an alias."""
     return json.loads(pkgutil.get_data(__name__, "zones.json") or b"")

@@ -24,12 +24,12 @@ def plain_numbers(texts: pa.Array, format: NumberFormat, fractions: bool) -> Par
     point, separator = format.point, format.separator if layout.group_size else ""
     if format.affixes != (("", ""), ("-", "")) or layout.multiplier != 1 or not _are_distinct_marks(point, separator):
         return None
-    groups = f"(?:{_escaped(separator)}[0-9]+)*" if separator else ""
-    fraction = f"(?:{_escaped(point)}[0-9]+)?" if fractions else ""
+    groups = f"(?:{escaped(separator)}[0-9]+)*" if separator else ""
+    fraction = f"(?:{escaped(point)}[0-9]+)?" if fractions else ""
     fits = pc.match_substring_regex(texts, f"^-?[0-9]+{groups}{fraction}$")
     inexact = pc.invert(fits)
     if inexact.true_count:
-        inexact, texts = pc.and_(inexact, pc.not_equal(texts, "")), pc.if_else(fits, texts, None)
+        inexact, texts = pc.and_(inexact, pc.not_equal(texts, "")), null_where(inexact, texts)
     if separator:
         texts = pc.replace_substring(texts, separator, "")
     return Partial(texts if point == "." or not fractions else pc.replace_substring(texts, point, "."), inexact)
@@ -54,7 +54,17 @@ def written_numbers(values: pa.Array, format: NumberFormat) -> Partial | None:
         suffix if suffix == negative_suffix else pc.if_else(negative, negative_suffix, suffix),
     ]
     texts = pc.binary_join_element_wise(*pieces, "")
-    return Partial(pc.if_else(values.is_valid(), texts, None) if values.null_count else texts, pa.array(~exact))
+    return Partial(null_where(values.is_null(), texts), pa.array(~exact))
+
+
+def null_where(condition: pa.Array, values: pa.Array) -> pa.Array:
+    # With a null scalar in place of the array, pyarrow 17 corrupts a slice of texts.
+    return pc.if_else(condition, pa.nulls(len(values), values.type), values) if condition.true_count else values
+
+
+def escaped(text: str) -> str:
+    """For Arrow's regular expressions."""
+    return "".join(f"\\x{{{ord(character):x}}}" for character in text)
 
 
 def padded(numbers: np.ndarray, width: int) -> pa.Array:
@@ -100,7 +110,3 @@ def _fraction_digits(fractions: np.ndarray, format: NumberFormat) -> list[pa.Arr
 
 def _are_distinct_marks(point: str, separator: str) -> bool:
     return point != separator and not re.search(r"[\dE-]", point + separator)
-
-
-def _escaped(character: str) -> str:
-    return f"\\x{{{ord(character):x}}}"

@@ -29,7 +29,7 @@ def count_true(*conditions: bool | None) -> int:
 
 
 @function(STRING, can_fail=False)
-def describe_unreadable(text: str, *, source: FieldHolder, target: KettleType) -> str:
+def describe_unreadable(text: str, *, source: FieldHolder, target: FieldHolder) -> str:
     return conversion_message(text, source, target)
 
 

@@ -2,9 +2,10 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from kettle_bridge.engines.arrow.date_text import read_dates, written_dates
+from kettle_bridge.engines.arrow.date_reading import read_dates
+from kettle_bridge.engines.arrow.date_writing import written_dates
 from kettle_bridge.engines.arrow.kernel import Partial, kernel
-from kettle_bridge.engines.arrow.number_text import padded, plain_numbers, written_numbers
+from kettle_bridge.engines.arrow.number_text import null_where, padded, plain_numbers, written_numbers
 from kettle_bridge.engines.arrow.zones import ticks_of
 from kettle_bridge.plan.functions import conversion
 from kettle_bridge.values.date_format import DateFormat
@@ -24,12 +25,12 @@ def is_empty(text: pa.Array) -> pa.Array:
 
 @kernel(conversion.empty_to_null)
 def empty_to_null(text: pa.Array) -> pa.Array:
-    return _null_where(pc.equal(pc.binary_length(text), 0), text)
+    return null_where(pc.equal(pc.binary_length(text), 0), text)
 
 
 @kernel(conversion.blank_to_null)
 def blank_to_null(text: pa.Array) -> pa.Array:
-    return _null_where(pc.equal(pc.binary_length(pc.utf8_ltrim(text, WHITESPACE)), 0), text)
+    return null_where(pc.equal(pc.binary_length(pc.utf8_ltrim(text, WHITESPACE)), 0), text)
 
 
 @kernel(conversion.parse_number)
@@ -63,7 +64,7 @@ def parse_timestamp(text: pa.Array, *, format: DateFormat) -> Partial | None:
     fits = pc.match_substring_regex(
         text, r"^[0-9]{4}-[0-9]{2}-[0-9]{2} [0-9]{2}:[0-9]{2}:[0-9]{2}(\.[0-9]{1,6}0{0,3})?$"
     )
-    fitting = pc.if_else(fits, text, None)
+    fitting = null_where(pc.invert(fits), text)
     sql = DateFormat("yyyy-MM-dd HH:mm:ss", timezone=format.default_timezone or format.timezone)
     seconds = read_dates(pc.utf8_slice_codeunits(fitting, 0, 19), sql)
     assert seconds is not None
@@ -133,13 +134,9 @@ def _rounded(numbers: pa.Array) -> Partial:
     return Partial(pc.add(below.cast(pa.int64()), goes_up.cast(pa.int64())), pc.invert(fits))
 
 
-def _null_where(condition: pa.Array, values: pa.Array) -> pa.Array:
-    return pc.if_else(condition, None, values) if condition.true_count else values
-
-
 def _cast_unless(texts: Partial, left_out: pa.Array, to: pa.DataType) -> Partial:
-    return Partial(_null_where(left_out, texts.values).cast(to), pc.or_kleene(texts.inexact, left_out))
+    return Partial(null_where(left_out, texts.values).cast(to), pc.or_kleene(texts.inexact, left_out))
 
 
 def _with_nulls_of(source: pa.Array, written: Partial | None) -> Partial | None:
-    return written and Partial(_null_where(source.is_null(), written.values), written.inexact)
+    return written and Partial(null_where(source.is_null(), written.values), written.inexact)

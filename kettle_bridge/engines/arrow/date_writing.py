@@ -1,0 +1,62 @@
+"""Columns of dates to text, for the years 1600 to 9999 and masks without zones or weeks."""
+
+from collections.abc import Callable, Mapping
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from kettle_bridge.engines.arrow.date_reading import MONTH_STARTS
+from kettle_bridge.engines.arrow.kernel import Partial
+from kettle_bridge.engines.arrow.zones import offsets_at
+from kettle_bridge.values.calendar import day_number_of
+from kettle_bridge.values.date_format import DateFormat, Part
+from kettle_bridge.values.zones import DAY
+
+_FIRST, _END = day_number_of(1600, 1, 2) * DAY, day_number_of(9999, 12, 30) * DAY
+
+
+def written_dates(
+    instants: np.ndarray, format: DateFormat, literals: Mapping[str, pa.Array] | None = None
+) -> Partial | None:
+    """`literals` has columns to write in place of some of the mask's literal texts."""
+    if not format.parts or any(part.width and part.text not in "yMLdHkKhmsSEau" for part in format.parts):
+        return None
+    exact = (instants >= _FIRST) & (instants < _END)
+    instants = np.where(exact, instants, 0)
+    days, clock = np.divmod(instants + offsets_at(instants, format.calendar.zone), DAY)
+    months = np.searchsorted(MONTH_STARTS, days, "right") - 1
+    numbers: dict[str, Callable[[], Any]] = {
+        "y": lambda: months // 12 + 1600,
+        **dict.fromkeys("ML", lambda: months % 12 + 1),
+        "d": lambda: days - MONTH_STARTS[months] + 1,
+        "H": lambda: clock // 3_600_000,
+        "k": lambda: (clock // 3_600_000 - 1) % 24 + 1,
+        "K": lambda: clock // 3_600_000 % 12,
+        "h": lambda: (clock // 3_600_000 - 1) % 12 + 1,
+        "m": lambda: clock // 60_000 % 60,
+        "s": lambda: clock // 1000 % 60,
+        "S": lambda: clock % 1000,
+        "E": lambda: (days + 4) % 7 + 1,
+        "u": lambda: (days + 3) % 7 + 1,
+        "a": lambda: clock // (DAY // 2) + 1,
+    }
+    pieces = [
+        _spelt(numbers[part.text](), part, format) if part.width else (literals or {}).get(part.text, part.text)
+        for part in format.parts
+    ]
+    if all(isinstance(piece, str) for piece in pieces):
+        return None
+    return Partial(pc.binary_join_element_wise(*pieces, ""), pa.array(~exact))
+
+
+def _spelt(numbers: np.ndarray, part: Part, format: DateFormat) -> pa.Array:
+    """Names are numbered from 1."""
+    if not part.is_number:
+        return pa.array(format.names_for(part)).take(numbers - 1)
+    numbers = numbers % 100 if part == ("y", 2) else numbers
+    lowest, highest = numbers.min(initial=9999), numbers.max(initial=0)
+    return pc.ascii_lpad(pa.array(np.arange(lowest, highest + 1)).cast(pa.string()), part.width, "0").take(
+        numbers - lowest
+    )
