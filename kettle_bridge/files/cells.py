@@ -21,10 +21,16 @@ _NUMBER = {
     for point, group in (".,", ",.")
 }
 _NOT_FINITE = re.compile(r"[+-]?(nan|inf|infinity)", re.IGNORECASE)
-_LOOKS_LIKE_A_DATE = re.compile(r"(\d{4}[-/.]\d\d?[-/.]\d\d?|\d\d?[-/.]\d\d?[-/.]\d{4})([ T]\d\d?:\d\d.*)?")
+_MONTH = "(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]{0,6}"
+_LOOKS_LIKE_A_DATE = re.compile(
+    rf"(\d{{4}}[-/.]\d\d?[-/.]\d\d?|(\d\d?[-/.]\d\d?[-/.]|\d\d?[ -]{_MONTH}[ -]|{_MONTH} \d\d?, )\d{{4}})"
+    r"([ T]\d\d?:\d\d.*)?",
+    re.IGNORECASE,
+)
 # Such a cell must not turn a column of numbers or dates into text unnoticed.
 _STRAY_IN_NUMBERS = re.compile(
-    r"n/?a|null|none|-|#.*[!?]|#n/a|[+-]?(nan|inf|infinity)|total|[$€£]|\([\d.,]+\)|[\d.,]+ ?[-%$€£]|-?[$€£] ?-?[\d.,]+",
+    r"n/?a|null|none|-|#.*[!?]|#n/a|[+-]?(nan|inf|infinity)|total|"
+    r"[$€£]|\([\d.,]+\)|[\d.,]+ ?[-%$€£]|-?[$€£] ?-?[\d.,]+",
     re.IGNORECASE,
 )
 _YEAR_FIRST = re.compile(r"\d{4}")
@@ -104,7 +110,7 @@ class Spelling:
             return BOOLEAN
         if _LOOKS_LIKE_A_DATE.fullmatch(text):
             return TIMESTAMP if re.search(r":\d\d\.\d{4}", text) else DATE
-        if not re.match(r"-?(0(?!\d)|[1-9])", text):
+        if not re.match(r"[-\u2212]?(0(?!\d)|[1-9])", text):
             return STRING  # leading zeros and plus signs belong to codes and phone numbers
         try:
             number = self.exact_number(text)

@@ -25,6 +25,7 @@ SAME = {
     "spaces in the header": CLEAN.replace("id,name", " id , name"),
     "day first": CLEAN.replace("2024-01-31", "31.01.2024").replace("2024-12-25", "25/12/2024"),
     "month first": CLEAN.replace("2024-01-31", "1/31/2024").replace("2024-12-25", "2024/12/25 00:00:00.000"),
+    "month names": CLEAN.replace("2024-01-31", "31 Jan 2024").replace("2024-12-25", '"December 25, 2024"'),
     "thousands": CLEAN.replace("1234.5", '"1,234.50"'),
     "upper-case truth": CLEAN.replace("true", "TRUE").replace("false", "FALSE"),
 }

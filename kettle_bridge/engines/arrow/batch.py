@@ -21,6 +21,16 @@ def as_array(data: Data, length: int) -> pa.Array:
     return pa.repeat(data, length) if isinstance(data, pa.Scalar) else data
 
 
+def unsliced(data: Data) -> Data:
+    """Text that starts at its buffers' beginning. On any other, `if_else` of pyarrow 17 gives wrong values."""
+    is_text_slice = isinstance(data, (pa.StringArray, pa.BinaryArray)) and (data.offset or _first_offset(data))
+    return pa.concat_arrays([data]) if is_text_slice else data
+
+
+def _first_offset(text: pa.Array) -> int:
+    return int.from_bytes(text.buffers()[1][:4], "little") if len(text) else 0
+
+
 @dataclass(frozen=True)
 class Batch:
     columns: Mapping[Column, Data]

@@ -6,7 +6,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from kettle_bridge.engines.arrow.batch import Batch, Data, as_array
+from kettle_bridge.engines.arrow.batch import Batch, Data, as_array, unsliced
 from kettle_bridge.engines.arrow.exact import Outcome, run_exactly
 from kettle_bridge.engines.arrow.kernel import Partial, kernel_for
 from kettle_bridge.errors import UnsupportedError
@@ -45,7 +45,7 @@ class _Evaluation:
         if not earlier:
             return result
         errors = pc.coalesce(*earlier, *([] if result.errors is None else [result.errors]))
-        nulls = pa.scalar(None, storage_type(call.type))
+        nulls = pa.nulls(self.batch.length, storage_type(call.type))
         return Outcome(pc.if_else(errors.is_valid(), nulls, as_array(result.values, self.batch.length)), errors)
 
     def case(self, case: Case) -> Outcome:
@@ -82,7 +82,7 @@ def apply(call: Call, arguments: Sequence[Data], length: int) -> Outcome:
     if kernel is None or not any(isinstance(data, pa.Array) for data in arguments):
         return run_exactly(call, arguments, length)
     given = arguments if kernel.takes_scalars else [as_array(data, length) for data in arguments]
-    result = kernel.run(*given, **call.options)
+    result = kernel.run(*map(unsliced, given), **call.options)
     if result is None:
         return run_exactly(call, arguments, length)
     if not isinstance(result, Partial):
