@@ -3,6 +3,7 @@
 import weakref
 from collections import deque
 from collections.abc import Iterator, Mapping, Sequence
+from contextlib import suppress
 from os import PathLike
 from typing import Any
 
@@ -10,7 +11,7 @@ import pyarrow as pa
 
 from kettle_bridge.engines.arrow.executor import record_batch
 from kettle_bridge.engines.turns import Turns
-from kettle_bridge.errors import KettleBridgeError, Origin, RowError, quoted
+from kettle_bridge.errors import KettleBridgeError, Origin, RowError, UnsupportedError, quoted
 from kettle_bridge.host_columns import host_type, kettle_type
 from kettle_bridge.host_values import HostValues
 from kettle_bridge.prepared import Prepared
@@ -56,7 +57,9 @@ class KettleBridge:
         if self._run and not self._run.finished:
             raise KettleBridgeError("a transformation is running. Call finish_transformation or close first.")
         transformation = Transformation.load(path, **self._options)
-        request, declared = transformation._request, RowMeta(transformation.input_fields())  # type: ignore[arg-type]
+        request, declared = transformation._request, RowMeta()
+        with suppress(UnsupportedError):  # Only PDI knows the fields of some steps.
+            declared = RowMeta(transformation.input_fields())  # type: ignore[arg-type]
         (step,) = request.input_steps
         schema = _schema(Origin(request.document.file, step), declared if fields is None else fields, declared)
         return self._start(prepare(request, {step: schema}), {})

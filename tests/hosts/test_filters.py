@@ -153,7 +153,7 @@ def test_a_nested_column_is_an_error_only_where_a_step_needs_it(through):
 
 
 def test_an_input_without_fields_needs_a_schema(through):
-    with pytest.raises(KettleBridgeError, match=r"declares no fields.*--schema 'id bigint"):
+    with pytest.raises(KettleBridgeError, match=r"not declared.*--schema 'id bigint"):
         through(Hive, b"")
 
 

@@ -85,6 +85,7 @@ def ran(tmp_path_factory):
         REGISTER '{find_spec("kettle_bridge.udfs.pig_udf").origin}' USING streaming_python;
         plain = FOREACH fullname_in GENERATE RunKettleTrans('{FULLNAME}', firstname, lastname);
         STORE plain INTO '{root}/plain' USING BinStorage();
+        exec;
         source = LOAD '{root}/nested.txt' AS ({nested});
         {unchanged(None, nested).script("pig", root / "nested")}
         STORE result INTO '{root}/nested/out' USING BinStorage();

@@ -7,6 +7,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from kettle_bridge.engines.arrow.ascii_text import is_ascii
 from kettle_bridge.host_columns import kettle_type, to_host
 from kettle_bridge.values.types import BIGNUMBER, BOOLEAN, DATE, INTEGER, NUMBER, STRING, TIMESTAMP, storage_type
 
@@ -21,6 +22,7 @@ _MOMENT = (
 _PER_SECOND = {"ms": 1_000, "us": 1_000_000}
 _YEARS_1_TO_9999 = (-62_135_596_800, 253_402_300_800)
 _CHECK_SCHEMA = "Check the order of the columns, or give their types with --schema."
+_NOT_UTF8 = "is not UTF-8. Send it as text, or declare it as binary."
 
 
 class CellError(Exception):
@@ -40,7 +42,7 @@ def read(cells: pa.Array, host: pa.DataType, timezone: str) -> pa.Array:
     kind = kettle_type(host)
     if kind not in (STRING, INTEGER, NUMBER, BIGNUMBER, BOOLEAN, DATE, TIMESTAMP):
         return cells if host == pa.binary() else pa.StructArray.from_arrays([cells], fields=list(host))
-    texts = _cast(cells, pa.string(), "is not UTF-8. Send it as text, or declare it as binary.")
+    texts = cells.view(pa.string()) if is_ascii(cells) else _cast(cells, pa.string(), _NOT_UTF8)
     if kind is STRING:
         return texts
     if kind is BIGNUMBER:

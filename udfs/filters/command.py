@@ -17,6 +17,7 @@ from kettle_bridge.preparation import prepare
 from kettle_bridge.request import Request
 from kettle_bridge.udfs.filters.dialect import Call, Dialect
 from kettle_bridge.udfs.filters.filter import Filter, set_up_process
+from kettle_bridge.values.fields import RowMeta
 
 _NOT_FOR_WORKERS = ("transformation", "input", "script", "source", "target", "order_by", "grouped", "python")
 _NO_ORDER = "-- Rows reach the transformation in no fixed order. If its steps depend on one, pass --order-by."
@@ -27,6 +28,8 @@ def run_filter_command(language: type[Dialect], argv: Sequence[str] | None) -> i
     arguments = parser.parse_args(argv)
     if arguments.bundle_libraries and not arguments.build:
         parser.error("--bundle-libraries goes with --build")
+    if getattr(arguments, "udf", None) and (arguments.build or arguments.lossless):
+        parser.error("--udf goes with neither --build nor --lossless")
     set_up_process()
     return run_command(lambda: _run(language(arguments), parser))
 
@@ -93,12 +96,20 @@ def make_filter(dialect: Dialect) -> tuple[Request, Filter]:
 
 def _declared_schema(dialect: Dialect, request: Request) -> pa.Schema:
     step = request.input_steps[0]
-    declared = declared_fields(request.document, step, request.settings)
+    declared = _known_fields(request, step)
     if not declared:
         raise Origin(request.document.file, step).error(
-            f"it declares no fields. Name the columns that are sent, as in --schema '{dialect.schema_example}'."
+            f"its fields are not declared, or only PDI can read them. Name the columns that are sent, as in "
+            f"--schema '{dialect.schema_example}'."
         )
     return pa.schema((holder.name, dialect.declared_types[holder.type]) for holder in declared)  # type: ignore[index]
+
+
+def _known_fields(request: Request, step: str) -> RowMeta:
+    try:
+        return declared_fields(request.document, step, request.settings)
+    except UnsupportedError:  # Only PDI knows those of some steps.
+        return RowMeta()
 
 
 def _table(request: Request, step: str, file: str) -> pa.Table:
@@ -108,10 +119,11 @@ def _table(request: Request, step: str, file: str) -> pa.Table:
     if file == "-":
         raise KettleBridgeError(f"standard input has the host's rows. Name a file for step '{step}'.")
     table = open_table(file, request, step).read_all()
-    document, settings = request.document, request.settings
-    declared = declared_fields(document, step, settings)
+    document, settings, declared = request.document, request.settings, _known_fields(request, step)
+    if not declared:
+        return table
     bindings = bind_input(document, step, settings, row_meta(table.schema, settings.environment), by_position=False)
-    return table.select([binding.column for binding in bindings[: len(declared) or None]])
+    return table.select([binding.column for binding in bindings[: len(declared)]])
 
 
 def _script(dialect: Dialect, ready: Filter, command: list[str], files: Sequence[Path]) -> str:

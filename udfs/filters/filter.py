@@ -5,6 +5,7 @@ import os
 import sys
 from collections import deque
 from collections.abc import Iterator, Mapping
+from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import closing
 from dataclasses import dataclass, field
 from typing import IO
@@ -19,6 +20,7 @@ from kettle_bridge.udfs.filters import cells, lines
 from kettle_bridge.udfs.filters.formats import Format
 
 _SHOWN = 80
+_CHUNKS_AHEAD = 2
 
 
 @dataclass(frozen=True)
@@ -77,23 +79,38 @@ class Filter:
         )
 
     def _read(self, source: IO[bytes]) -> Iterator[pa.RecordBatch]:
-        origin, schema = Origin(self.prepared.file, next(iter(self.prepared.input_schemas))), self.sent
-        first_line = 1
-        for chunk in self.format.chunks(source, schema):
-            try:
-                columns = lines.split(chunk, len(schema))
-            except lines.LineError as error:
-                raise origin.error(f"line {first_line + error.index:,} {_misfit(error, schema)}") from None
-            for at, (host, column) in enumerate(zip(schema, columns, strict=True)):
-                try:
-                    columns[at] = cells.read(self.format.decode(column, host.type), host.type, self.prepared.timezone)
-                except cells.CellError as error:
-                    where = f"line {first_line + error.index:,}, field '{host.name}'"
-                    raise origin.error(f"{where}: the value {_shown(column, error.index)} {error}") from None
-            first_line += len(columns[0])
-            yield pa.RecordBatch.from_arrays(columns, names=schema.names)
+        """A second thread takes the next chunk apart while the engine works on this one."""
+        lines_read = 0
 
-    def _lines(self, step: str, batch: pa.RecordBatch) -> pa.Buffer:
+        def parse(chunk: bytes) -> pa.RecordBatch:
+            nonlocal lines_read
+            batch = self._batch(chunk, lines_read + 1)
+            lines_read += batch.num_rows
+            return batch
+
+        with ThreadPoolExecutor(1) as parser:
+            parsed: deque[Future[pa.RecordBatch]] = deque()
+            for chunk in self.format.chunks(source, self.sent):
+                parsed.append(parser.submit(parse, chunk))
+                if len(parsed) > _CHUNKS_AHEAD:
+                    yield parsed.popleft().result()
+            yield from map(Future.result, parsed)
+
+    def _batch(self, chunk: bytes, first_line: int) -> pa.RecordBatch:
+        origin, schema = Origin(self.prepared.file, next(iter(self.prepared.input_schemas))), self.sent
+        try:
+            columns = lines.split(chunk, len(schema))
+        except lines.LineError as error:
+            raise origin.error(f"line {first_line + error.index:,} {_misfit(error, schema)}") from None
+        for at, (host, column) in enumerate(zip(schema, columns, strict=True)):
+            try:
+                columns[at] = cells.read(self.format.decode(column, host.type), host.type, self.prepared.timezone)
+            except cells.CellError as error:
+                where = f"line {first_line + error.index:,}, field '{host.name}'"
+                raise origin.error(f"{where}: the value {_shown(column, error.index)} {error}") from None
+        return pa.RecordBatch.from_arrays(columns, names=schema.names)
+
+    def _lines(self, step: str, batch: pa.RecordBatch) -> memoryview:
         origin, columns = Origin(self.prepared.file, step), []
         for host, column in zip(self.returned, batch.columns, strict=True):
             try:
@@ -102,7 +119,7 @@ class Filter:
                 raise origin.error(f"field '{host.name}': the value {_shown(column, error.index)} {error}") from None
             except RowError as error:
                 raise origin.error(f"field '{host.name}': {error}") from None
-        return lines.join(columns, self.format.null)
+        return lines.join(columns, self.format.null).data
 
 
 def set_up_process() -> None:

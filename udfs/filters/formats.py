@@ -10,6 +10,7 @@ from typing import IO, ClassVar
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from kettle_bridge.engines.arrow.ascii_text import bytes_of
 from kettle_bridge.errors import KettleBridgeError
 from kettle_bridge.udfs.filters import lines
 from kettle_bridge.udfs.filters.cells import CellError, for_each, refuse
@@ -63,7 +64,7 @@ class Format:
         return pa.array(decoded, pa.binary())
 
     def encode_text(self, cells: pa.Array) -> pa.Array:
-        data = lines.bytes_of(cells).to_pybytes()
+        data = _all_bytes(cells)
         for separator, name in _SEPARATORS.items():
             if separator in data:
                 problem = f"holds {name}, which {self.host}'s default format cannot carry. {_USE_LOSSLESS}"
@@ -180,7 +181,7 @@ class LosslessHiveFormat(HiveFormat):
             yield chunk
 
     def decode_text(self, cells: pa.Array) -> pa.Array:
-        if b"\\" not in lines.bytes_of(cells).to_pybytes():
+        if b"\\" not in _all_bytes(cells):
             return cells
         cells = _replaced(cells, [(b"\\T", b"\t"), (b"\\n", b"\n"), (b"\\r", b"\r")])
         return pc.replace_substring(pc.replace_substring_regex(cells, r"\\([^B])", r"\1"), "\\B", "\\")
@@ -214,8 +215,12 @@ class LosslessSparkFormat(SparkFormat):
         return _replaced(cells, self.ESCAPES)
 
 
+def _all_bytes(cells: pa.Array) -> bytes:
+    return bytes_of(cells)[1].tobytes()
+
+
 def _replaced(cells: pa.Array, replacements: Replacements) -> pa.Array:
-    data = lines.bytes_of(cells).to_pybytes()
+    data = _all_bytes(cells)
     for old, new in replacements:
         if old[:1] in data and old in data:  # A search for one byte is far quicker.
             cells = pc.replace_substring(cells, old, new)

@@ -7,11 +7,13 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from kettle_bridge.engines.arrow.ascii_text import bytes_of
 from kettle_bridge.errors import KettleBridgeError
 
 CHUNK_BYTES = 2**20
 MAX_LINE_BYTES = 256 * 2**20
 _TAB, _LINE_FEED = b"\t\n"
+_BEYOND_THE_END = 2**31
 
 
 class LineError(Exception):
@@ -55,19 +57,12 @@ def split(chunk: bytes, width: int) -> list[pa.Array]:
     offsets[1::2], offsets[2::2] = ends, ends + 1
     pieces = pa.Array.from_buffers(pa.binary(), 2 * len(ends), [None, pa.py_buffer(offsets), pa.py_buffer(chunk)])
     return [
-        pc.take(pieces, np.arange(2 * column, len(pieces), 2 * width, np.int32), boundscheck=False)
+        pc.take(pieces, np.arange(2 * column, len(pieces), 2 * width, dtype=np.int32), boundscheck=False)
         for column in range(width)
     ]
 
 
-def join(columns: Sequence[pa.Array], null: bytes) -> pa.Buffer:
-    *first, last = (cells.fill_null(null) if cells.null_count else cells for cells in columns)
-    ended = pc.binary_join_element_wise(last, b"", b"\n")
-    return bytes_of(pc.binary_join_element_wise(*first, ended, b"\t") if first else ended)
-
-
-def bytes_of(cells: pa.Array) -> pa.Buffer:
-    """All cells end to end."""
-    _, offsets, data = cells.buffers()
-    start, end = np.frombuffer(offsets, np.int32)[[cells.offset, cells.offset + len(cells)]].tolist()
-    return data.slice(start, end - start) if end > start else pa.py_buffer(b"")
+def join(columns: Sequence[pa.Array], null: bytes) -> np.ndarray:
+    filled = [cells.fill_null(null) if cells.null_count else cells for cells in columns]
+    rows = pc.binary_join_element_wise(*filled, b"\t") if len(filled) > 1 else filled[0]
+    return bytes_of(pc.binary_replace_slice(rows, _BEYOND_THE_END, _BEYOND_THE_END, b"\n"))[1]
