@@ -9,7 +9,7 @@ from kettle_bridge.plan.conversion import as_number, as_string
 from kettle_bridge.plan.expressions import Expression, Literal, when
 from kettle_bridge.plan.functions import aggregates
 from kettle_bridge.plan.functions.counting import average
-from kettle_bridge.plan.functions.logic import coalesce, fail, is_null
+from kettle_bridge.plan.functions.logic import all_of, coalesce, fail, is_not_null, is_null
 from kettle_bridge.plan.grouping import Measures
 from kettle_bridge.plan.stream import Field
 from kettle_bridge.steps.context import Step
@@ -115,10 +115,19 @@ def common_measure(step: Step, groups: Measures, entry: Element, subject: Field,
             return groups.of(aggregates.join_texts, _written(subject), separator=separator)
         case "MEDIAN" | "PERCENTILE":
             percent = 50.0 if code == "MEDIAN" else percent_of(step, entry)
-            return groups.of(aggregates.percentile, as_number(subject), percent=percent)
+            return groups.of(aggregates.percentile, numbers(subject), percent=percent)
         case "STD_DEV":
-            return groups.of(aggregates.standard_deviation, as_number(subject), sample=False)
+            return groups.of(aggregates.standard_deviation, numbers(subject), sample=False)
     raise step.error(f"field '{entry.text('aggregate')}': there is no aggregation '{code}' here. Choose another.")
+
+
+def numbers(subject: Field, skips_nulls: bool = True) -> Expression:
+    """For statistics. Kettle fails on a null that it does not skip, such as text that converts to one."""
+    number = as_number(subject)
+    if skips_nulls and subject.type is not STRING:
+        return number
+    unexpected = all_of(is_null(number), is_not_null(present(subject))) if skips_nulls else is_null(number)
+    return when(unexpected, fail(message="this statistic needs a number. Filter out that row.", returns=NUMBER), number)
 
 
 def percent_of(step: Step, entry: Element) -> float:

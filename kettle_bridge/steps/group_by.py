@@ -17,6 +17,7 @@ from kettle_bridge.steps.aggregation import (
     described,
     gives_row_if_empty,
     is_set,
+    numbers,
     or_zero,
     percent_of,
     subject_of,
@@ -76,9 +77,9 @@ def _measure(step: Step, groups: Measures, entry: Element, subject: Field) -> Ex
         case "MAX":
             return groups.of(aggregates.maximum, value, sort_key(subject))
         case "STD_DEV_SAMPLE":
-            return groups.of(aggregates.standard_deviation, as_number(subject), sample=True)
+            return groups.of(aggregates.standard_deviation, numbers(subject), sample=True)
         case "PERCENTILE_NEAREST_RANK":
-            return groups.of(aggregates.nearest_rank, as_number(subject), percent=percent_of(step, entry))
+            return groups.of(aggregates.nearest_rank, numbers(subject), percent=percent_of(step, entry))
         case "CUM_SUM" | "CUM_AVG":
             return Literal(None, subject.type if subject.type in NUMERIC else NUMBER)
     result = common_measure(step, groups, entry, subject, as_numbers=False)

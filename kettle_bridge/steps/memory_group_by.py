@@ -1,9 +1,8 @@
 from kettle_bridge.documents.element import Element
 from kettle_bridge.plan.comparison import map_keys, present, sort_key
-from kettle_bridge.plan.conversion import as_number
 from kettle_bridge.plan.expressions import Expression, Literal, when
 from kettle_bridge.plan.functions import aggregates
-from kettle_bridge.plan.functions.logic import coalesce, fail, is_not_null, is_null, same_integer
+from kettle_bridge.plan.functions.logic import coalesce, is_not_null, same_integer
 from kettle_bridge.plan.grouping import Measures, as_columns, widened
 from kettle_bridge.plan.stream import Field, Stream
 from kettle_bridge.steps.aggregation import (
@@ -16,6 +15,7 @@ from kettle_bridge.steps.aggregation import (
     described,
     gives_row_if_empty,
     is_set,
+    numbers,
     or_zero,
     subject_of,
 )
@@ -23,7 +23,7 @@ from kettle_bridge.steps.context import Step
 from kettle_bridge.steps.registry import step_type
 from kettle_bridge.values.conversion import NUMERIC
 from kettle_bridge.values.fields import position_of
-from kettle_bridge.values.types import INTEGER, NUMBER
+from kettle_bridge.values.types import INTEGER
 
 _SUMS_ARE_NUMBERS = "KETTLE_COMPATIBILITY_MEMORY_GROUP_BY_SUM_AVERAGE_RETURN_NUMBER_TYPE"
 
@@ -83,7 +83,5 @@ def _measure(step: Step, groups: Measures, entry: Element, subject: Field) -> Ex
             return groups.of(extreme, value, sort_key(subject))
         return coalesce(groups.of(extreme, value, sort_key(subject), known), groups.of(aggregates.first, value))
     if code == "STD_DEV":
-        stop = fail(message="a standard deviation cannot take null here. Filter out those rows.", returns=NUMBER)
-        number = as_number(subject)
-        return groups.of(aggregates.standard_deviation, when(is_null(number), stop, number), sample=False)
+        return groups.of(aggregates.standard_deviation, numbers(subject, skips_nulls=False), sample=False)
     return common_measure(step, groups, entry, subject, as_numbers=is_set(step, _SUMS_ARE_NUMBERS))

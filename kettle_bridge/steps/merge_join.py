@@ -15,7 +15,7 @@ _KEEPS = {
 }
 
 
-@step_type("MergeJoin", "Merge Join", limits="Refuses lists of keys that differ in length.")
+@step_type("MergeJoin", "Merge Join")
 def merge_join(step: Step) -> Stream:
     kind = step.options.text("join_type") or ""
     if kind.upper() not in _KEEPS:
@@ -23,9 +23,8 @@ def merge_join(step: Step) -> Stream:
     left, right = named_inputs(step, "step1", "step2")
     left_by = [left[key.value] for key in step.options.all("keys_1/key")]
     right_by = [right[key.value] for key in step.options.all("keys_2/key")]
-    if len(left_by) != len(right_by):
-        raise step.unsupported("its two lists of keys differ in length; make them match", "unequal lists of keys")
     # Each side finds its own runs of equal rows, but the left side's fields decide what matches.
+    # Keys that the other side has no partner for count only for the runs.
     left, left_runs = keyed(left, left_by)
     right, right_runs = keyed(right, right_by)
     pairs = list(map(alike, left_by, right_by))

@@ -14,6 +14,7 @@ from kettle_bridge.plan.operators import Join
 from kettle_bridge.plan.stream import Field, Stream
 from kettle_bridge.steps.context import Step
 from kettle_bridge.steps.registry import step_type
+from kettle_bridge.values.date_format import DateFormat
 from kettle_bridge.values.java_numbers import parse_double, parse_long
 from kettle_bridge.values.types import BIGNUMBER, BINARY, BOOLEAN, DATE, INTEGER, NUMBER, STRING, TIMESTAMP, KettleType
 
@@ -23,7 +24,8 @@ _DECIMAL = re.compile(r"[+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d{1,9})?")
 @step_type(
     "StreamLookup",
     "Stream Lookup",
-    limits="Refuses a default date, and a row that needs a default of another type than its field.",
+    limits="Refuses a row that needs a default of another type than its field, a default date outside en_US, "
+    "and new names that Kettle mixes up. An empty lookup stream does not change the fields' types.",
 )
 def stream_lookup(step: Step) -> Stream:
     options = step.options
@@ -31,6 +33,8 @@ def stream_lookup(step: Step) -> Stream:
     pairs = [(rows[key.text("name")], lookup[key.text("field")]) for key in options.all("lookup/key")]
     if not pairs:
         raise step.error("it has no keys to look up. Add one.")
+    if len({field.name for field, _ in pairs}) < len(pairs):
+        raise step.error("it uses one of its own fields for two keys. Copy that field first.")
     entries = options.all("lookup/value")
     values = _returned(step, lookup, entries)
     wanted, offered = [_in_type_of(step, *pair) for pair in pairs], [key for _, key in pairs]
@@ -90,11 +94,7 @@ def _default(step: Step, entry: Element, field: Field) -> Expression | None:
     kind, text = KettleType.named(entry.text("type")), entry.text("default") or ""
     if kind in (None, TIMESTAMP, BINARY) and text.strip():
         raise step.error(f"field '{field.name}' cannot have a default of type '{entry.text('type')}'. Change the type.")
-    # Java's short format has a date and a time of day: at least five numbers.
-    if kind is DATE and len(re.findall(r"\d+", text)) >= 5:
-        message = f"field '{field.name}': a default date is not supported; set it in a later step"
-        return refuse(message=message, returns=field.type)
-    value = _parsed(text, kind)
+    value = _short_date(step, text, field) if kind is DATE else _parsed(text, kind)
     if value is None:
         return None
     if kind is field.type:
@@ -103,6 +103,15 @@ def _default(step: Step, entry: Element, field: Field) -> Expression | None:
         return Literal(str(value).lower(), STRING)
     message = f"field '{field.name}' is a {field.type}, but a row needs its default, a {kind}; make the types match"
     return refuse(message=message, returns=field.type)
+
+
+def _short_date(step: Step, text: str, field: Field) -> int | None:
+    """In the locale's short format for a date and a time of day, which always has five numbers."""
+    if len(re.findall(r"\d+", text)) < 5:
+        return None
+    if step.environment.locale != "en_US":
+        raise step.unsupported(f"field '{field.name}': a default date is supported only in the locale en_US")
+    return DateFormat("M/d/yy h:mm a", "en_US", step.environment.timezone, lenient=True).parse(text)[0]
 
 
 def _parsed(text: str, kind: KettleType | None) -> Any:

@@ -46,6 +46,11 @@ def test_the_left_field_decides_how_keys_compare(oracle, left, right):
     check_meeting(oracle.check, merge_join("FULL OUTER", names[:1], names[1:]), [[left], [right]], *tables)
 
 
+@pytest.mark.parametrize(("left", "right"), [(["flag", "small"], ["flag"]), ([], ["flag"])])
+def test_lists_of_keys_that_differ_in_length(oracle, left, right):
+    check_meeting(oracle.check, merge_join("FULL OUTER", left, right), [left, right], *sides("flag", "small"))
+
+
 def test_both_sides_from_one_step(oracle):
     ktr = meeting(merge_join("FULL OUTER", ["small"], ["small"]), L=["small"], R=["-id"])
     steps = [{**each, "distribute": False} for each in ktr.steps if each["name"] != "R"]

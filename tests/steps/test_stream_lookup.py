@@ -48,6 +48,12 @@ def test_defaults(oracle, default, rows):
     check_meeting(oracle.check, lookup, [[], []], *tables)
 
 
+@pytest.mark.parametrize("default", ["2/31/2020 1:05 PM", "2020-01-01 10:00:00"])
+def test_a_default_date_is_in_javas_short_format(oracle, default):
+    lookup = stream_lookup([("id", "id")], [("day", None, default, "Date")])
+    check_meeting(oracle.check, lookup, [[], []], {"id": [0, 9]}, awkward("day", rows=2))
+
+
 @pytest.mark.parametrize(("key", "value"), [(3, 6), (None, 6), (3, None)])
 def test_integer_pairs(oracle, key, value):
     lookup = stream_lookup(
