@@ -16,7 +16,20 @@ _MOST_WORKING_DAYS = 200_000
 _SATURDAY, _SUNDAY = 7, 1
 
 _MONTHS = "january february march april may june july august september october november december".split()
-_MINUTES_WEST = dict(gmt=0, ut=0, utc=0, est=300, edt=240, cst=360, cdt=300, mst=420, mdt=360, pst=480, pdt=420)
+_HOURS_WEST = {
+    "gmt": 0,
+    "ut": 0,
+    "utc": 0,
+    "est": 5,
+    "edt": 4,
+    "cst": 6,
+    "cdt": 5,
+    "mst": 7,
+    "mdt": 6,
+    "pst": 8,
+    "pdt": 7,
+}
+_MINUTES_WEST = {zone: hours * 60 for zone, hours in _HOURS_WEST.items()}
 _WORDS = ["am", "pm", *"monday tuesday wednesday thursday friday saturday sunday".split(), *_MONTHS, *_MINUTES_WEST]
 _ISO = re.compile(r"(\d{4})-(\d\d)-(\d\d)T(\d\d):(\d\d):(\d\d)\.(\d{3})Z", re.A)
 _CLOCK = (

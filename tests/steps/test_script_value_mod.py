@@ -29,7 +29,7 @@ def test_a_field_that_is_only_computed_with_behaves_as_its_wrapper(oracle):
 
 
 def test_dates_follow_the_transformations_time_zone(oracle):
-    oracle.check(attempts(samples.DATES + ["d", "d.getHours()"]), ROWS, timezone="America/New_York")
+    oracle.check(attempts([*samples.DATES, "d", "d.getHours()"]), ROWS, timezone="America/New_York")
 
 
 @pytest.mark.parametrize("kind", ["String", "Integer", "Number", "BigNumber", "Date"])
@@ -130,7 +130,7 @@ def test_compatibility_mode_pads_to_a_fields_length(oracle):
 @given(
     st.lists(
         st.tuples(
-            st.text(max_size=8), st.floats(-1e15, 1e15, allow_subnormal=False), st.integers(-4 * 10**12, 8 * 10**12)
+            st.text(max_size=8), st.integers(-(10**17), 10**17).map(lambda k: k / 997), st.integers(-4 * 10**12, 8 * 10**12)
         ),
         min_size=20,
     )

@@ -1,0 +1,1 @@
+"""Java expressions, typed as the Janino compiler types them, as expressions of the plan."""
