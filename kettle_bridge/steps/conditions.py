@@ -6,7 +6,7 @@ from typing import Any
 
 from kettle_bridge.documents.element import Element
 from kettle_bridge.errors import RowError
-from kettle_bridge.plan import comparison
+from kettle_bridge.plan import comparison, expressions
 from kettle_bridge.plan.conversion import as_compatible_string, as_string, is_missing
 from kettle_bridge.plan.expressions import Call, Expression, Function, Literal, can_fail, when
 from kettle_bridge.plan.functions import predicates
@@ -21,6 +21,7 @@ from kettle_bridge.values.conversion import COMPATIBLE_DATE_MASK, NUMERIC, conve
 from kettle_bridge.values.java_text import trim
 from kettle_bridge.values.types import BINARY, BOOLEAN, DATE, STRING, TIMESTAMP
 
+_MOST_LEVELS = 100
 _TRUE, _FALSE = Literal(True, BOOLEAN), Literal(False, BOOLEAN)
 _COMPARISONS: dict[str, Callable[[Field, Field], Expression]] = {
     "=": comparison.equal,
@@ -38,17 +39,29 @@ def condition_of(step: Step, rows: Stream, element: Element) -> Expression:
 
     Its parts are joined from left to right, without precedence, and evaluated only while the answer is open.
     """
+    condition = _condition(step, rows, element)
+    level = {condition}
+    for _ in range(_MOST_LEVELS):
+        level = {inner for expression in level for inner in expressions.parts(expression)}
+    if level:
+        raise step.unsupported(
+            f"a condition that nests or changes operator about {_MOST_LEVELS} times is not supported"
+        )
+    return condition
+
+
+def _condition(step: Step, rows: Stream, element: Element) -> Expression:
     parts = element.all("conditions/condition")
     if not parts:
         if _word(element, "function") == "TRUE":
             return _FALSE if element.flag("negated") else _TRUE
         if not element.text("leftvalue"):
             return _FALSE
-    result = condition_of(step, rows, parts[0]) if parts else _test(step, rows, element)
+    result = _condition(step, rows, parts[0]) if parts else _test(step, rows, element)
     for part in parts[1:]:
         operator = _word(part, "operator")
         if operator != "NOT":
-            result = _joined(result, operator, condition_of(step, rows, part))
+            result = _joined(result, operator, _condition(step, rows, part))
     return negate(result) if element.flag("negated") else result
 
 

@@ -10,20 +10,14 @@ from kettle_bridge.plan.conversion import convert
 from kettle_bridge.plan.expressions import Expression, Literal
 from kettle_bridge.plan.stream import Field, Stream
 from kettle_bridge.steps.context import Step
+from kettle_bridge.steps.text_fields import formats_in
 from kettle_bridge.values.fields import FieldHolder, RowMeta, retyped, unused_name
 from kettle_bridge.values.types import STRING, KettleType
 
 
 def formatted_field(step: Step, entry: Element, **changes: Any) -> FieldHolder:
     """A `<field>` with a format. A format that it lacks is none, not the type's default."""
-    formats = {
-        "length": entry.integer("length", -1),
-        "precision": entry.integer("precision", -1),
-        "mask": entry.text("format"),
-        "decimal_symbol": entry.text("decimal"),
-        "grouping_symbol": entry.text("group"),
-        "currency_symbol": entry.text("currency"),
-    }
+    formats = formats_in(entry)
     return step.new_field(entry.text("name"), step.type_named(entry.text("type")) or STRING, **formats | changes)
 
 

@@ -57,7 +57,7 @@ def plain_decimal(text: str) -> Decimal | None:
     match = _PLAIN_DECIMAL.fullmatch(text)
     if not match:
         return None
-    if abs(Decimal(match[1] or 0)) > MOST_DIGITS:
+    if Decimal(match[1] or 0).copy_abs() > MOST_DIGITS:
         raise UnsupportedError(f"the exponent of {shown(text)} is too large", "huge exponent")
     return Decimal(text) or Decimal(text).copy_abs()
 

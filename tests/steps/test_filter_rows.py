@@ -3,7 +3,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from tests.support.ktr import chain, step
-from tests.support.samples import FAILS, branching, rows_of
+from tests.support.samples import FAILS, assert_refused, branching, rows_of
 from tests.support.spanning import awkward
 
 ROWS = awkward(rows=40)
@@ -89,6 +89,12 @@ def test_targets(oracle, if_true, if_false):
 def test_the_oldest_file_format(oracle):
     keys = [{"name": "code", "condition": "=", "value": "x"}, {"name": "code", "condition": "IS NULL"}]
     assert rows_of(oracle.check(chain(step("FilterRows", compare={"key": keys})), awkward("code", rows=12)))
+
+
+def test_long_conditions_run_and_deep_ones_are_refused(oracle, tmp_path):
+    parts = [holds("id", "=", number * 7, "Integer", operator="OR") for number in range(300)]
+    assert len(rows_of(oracle.check(keeping_ids(joined(*parts)), ROWS))) == 6
+    assert_refused(keeping_ids(joined(*({**part, "operator": "XOR"} for part in parts))), tmp_path, "changes operator")
 
 
 _TESTS = st.builds(

@@ -3,7 +3,6 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from kettle_bridge.values.zones import zone_ids
 from tests.support.ktr import chain
 from tests.support.samples import (
     BOTH_OUTPUTS,
@@ -121,7 +120,7 @@ def test_nanoseconds_are_refused(tmp_path):
     st.lists(
         st.sampled_from(["yyyy", "MM", "MMM", "dd", "HH", "mm", "EEE", "ww", "D", "a", "Z"]), min_size=1, max_size=6
     ),
-    st.sampled_from([zone for zone in zone_ids() if zone.startswith(("Europe/", "Australia/"))]),
+    st.sampled_from(["Europe/Amsterdam", "America/New_York", "Australia/Lord_Howe", "Asia/Kolkata", "PST"]),
     st.lists(st.integers(-(10**13), 2 * 10**12), min_size=20, max_size=20),
 )
 def test_generated_dates_there_and_back(oracle, letters, zone, instants):

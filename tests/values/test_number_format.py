@@ -7,7 +7,17 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from tests.support.ktr import chain
-from tests.support.samples import BOTH_OUTPUTS, FAILS, NUMBER_TEXTS, change, changing, fanned_out, rejecting, rows_of
+from tests.support.samples import (
+    BOTH_OUTPUTS,
+    FAILS,
+    NUMBER_TEXTS,
+    assert_refused,
+    change,
+    changing,
+    fanned_out,
+    rejecting,
+    rows_of,
+)
 
 MASKS = [
     *(None, "#", "0.00", "#.##", "#.", ".00", "000", "#,##0.00", "#,##,###.###", "0.000", "$#,##0.00;($#,##0.00)"),
@@ -62,3 +72,9 @@ def test_a_malformed_mask_fails_at_the_first_value(oracle, mask):
 )
 def test_generated_masks(oracle, masks, numbers):
     oracle.check_live(chain(fanned_out("v", [change("v", "String", mask) for mask in masks])), {"v": numbers})
+
+
+def test_a_huge_exponent_is_refused(tmp_path):
+    assert_refused(
+        chain(changing(change("v", "BigNumber"))), tmp_path, "exponent", pa.table({"v": ["1E" + "9" * 10**6]})
+    )
