@@ -19,7 +19,7 @@ from kettle_bridge.steps.text_fields import (
     trimmed,
     unless_empty,
 )
-from kettle_bridge.values.conversion import codec_for
+from kettle_bridge.values.conversion import codec_for, is_padded
 from kettle_bridge.values.fields import FieldHolder
 from kettle_bridge.values.java_text import java_trim
 from kettle_bridge.values.types import BINARY, INTEGER, STRING
@@ -64,7 +64,10 @@ class _Writer:
         )
 
     def _string(self, field: Field) -> Expression:
-        value, size = trimmed(field.value, field.holder.trim), field.holder.length
+        value, size = field.value, field.holder.length
+        if is_padded(field.holder):
+            value = coalesce(value, constant(""))
+        value = trimmed(value, field.holder.trim)
         if size < 0:
             return value
         cut = self._own(text.substring(value, start=0, end=size), field.holder)
@@ -134,7 +137,7 @@ def _writer(step: Step) -> _Writer:
 def _listed_cell(writer: _Writer, field: Field, line: Element) -> Expression:
     formats = {**formats_in(line), "mask": line.text("format") or field.holder.mask}
     encoding = writer.encoding or field.holder.encoding
-    formatted = field.changed(**formats, trim=trim_side(line.text("trim_type")), encoding=encoding)
+    formatted = field.changed(**formats, trim=trim_side(line.text("trim_type")), encoding=encoding, output_padding=True)
     return writer.cell(formatted, line.text("nullif"))
 
 
