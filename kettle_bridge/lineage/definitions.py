@@ -67,6 +67,8 @@ class Definitions:
 
     def __init__(self, path: str | PathLike[str] | None = None, track: Collection[str] | None = None) -> None:
         own = _read(path) if path else []
+        built_in = {definition.processorType.lower() for definition in _built_in()}
+        self.added_types = [each.processorType for each in own if each.processorType.lower() not in built_in]
         replaced = {_key(definition) for definition in own}
         self.in_force = [*(definition for definition in _built_in() if _key(definition) not in replaced), *own]
         if track is not None:

@@ -52,6 +52,11 @@ def test_the_listed_definitions_can_be_edited_to_override_the_built_in_ones(tmp_
     assert len(definitions_in_force(own)) == len(definitions_in_force())
 
 
+def test_a_definition_that_fits_no_step_is_reported(tmp_path):
+    (problem,) = Lineage.analyze(EXAMPLE, definitions=saved(tmp_path, [QUEUE])).problems
+    assert "a definition is for 'QueueOutput', but no step or entry has that type" in problem
+
+
 def test_only_what_is_tracked_is_a_datasource():
     assert [each.name for each in Lineage.analyze(EXAMPLE, track=["DatabaseDatasource"]).datasources] == [
         "customers",

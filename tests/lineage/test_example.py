@@ -68,6 +68,12 @@ def test_a_question_can_be_narrowed_to_a_step_or_file(example):
         example.origins("revenu", of="report.csv")
 
 
+@pytest.mark.pdi
+def test_the_project_runs_on_pdi(tmp_path):
+    assert main(["run", str(EXAMPLE / "nightly.kjb"), "-p", f"WORK_DIR={tmp_path}"]) == 0
+    assert (tmp_path / "report.csv").read_text() == "customer,revenue\nAnn M Lee,36.00\nBob J Ray,20.00\n"
+
+
 def test_the_command_answers_questions(capsys):
     assert main(["lineage", str(EXAMPLE), "--origins", "revenue", "--of", "report.csv"]) == 0
     assert "from orders.csv: unit_price\n    unit_price -> multiply -> amount -> total" in capsys.readouterr().out

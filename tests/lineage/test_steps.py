@@ -75,7 +75,7 @@ def test_a_script_that_cannot_be_parsed_still_has_the_fields_that_it_names(tmp_p
 
 
 @pytest.mark.parametrize(
-    ("type", "code"), [("Formula", 'NOSUCH([a]; "[b]")'), ("Janino", 'com.example.Text.clean(a, "b")')]
+    ("type", "code"), [("Formula", 'CELL([a]; "[b]")'), ("Janino", 'com.example.Text.clean(a, "b")')]
 )
 def test_a_refused_formula_has_the_fields_that_it_names(tmp_path, type, code):
     formula = step(type, formula={"field_name": "x", "formula_string": code, "value_type": "String"})

@@ -28,7 +28,7 @@ class Files:
         self._documents: dict[Path, Document | None] = {}
         self.paths = list(dict.fromkeys(file for path in paths for file in self._files_at(path)))
         folders = [path if path.is_dir() else path.parent for path in map(_absolute, paths) if path.exists()]
-        self._root = Path(os.path.commonpath(folders or ["."]))
+        self._root = Path(os.path.commonpath(folders or [Path()]))
         self._by_name = defaultdict(list)
         for path in self.paths:
             self._by_name[path.name.lower()].append(path)

@@ -44,6 +44,16 @@ class Instance:
     leaving: dict[str | None, Handover] = field(default_factory=dict)
     assigned: dict[str, Assignment] = field(default_factory=dict)
 
+    def add_parts(self, node_type: str, types: Mapping[str, str]) -> dict[str, Node]:
+        """Put the steps or entries, given with their types, into the graph. Each is idle until it is analysed."""
+        graph = self.project.graph
+        parts = {
+            name: graph.add(node_type, name, self.node, pluginId=type, lineage="idle") for name, type in types.items()
+        }
+        for part in parts.values():
+            graph.link(self.node, "contains", part)
+        return parts
+
     @property
     def label(self) -> str:
         number = self.node.properties.get("call", 1)

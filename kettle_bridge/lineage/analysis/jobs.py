@@ -16,12 +16,7 @@ from kettle_bridge.lineage.walks import depth_first
 def analyze_job(instance: Instance) -> None:
     job, graph = instance.document, instance.project.graph
     assert isinstance(job, JobDocument)
-    nodes = {
-        name: graph.add(ENTRY, name, instance.node, pluginId=entry.type, lineage="idle")
-        for name, entry in job.entries.items()
-    }
-    for node in nodes.values():
-        graph.link(instance.node, "contains", node)
+    nodes = instance.add_parts(ENTRY, {name: entry.type for name, entry in job.entries.items()})
     before, after = defaultdict(list), defaultdict(list)
     for hop in job.hops:
         if hop.source in nodes and hop.target in nodes:

@@ -18,7 +18,7 @@ from kettle_bridge.lineage.analysis.rows import Rows, Undeclared
 from kettle_bridge.lineage.analysis.transformations import analyze_transformation
 from kettle_bridge.lineage.analysis.variables import Value, Variables
 from kettle_bridge.lineage.definitions import Definitions
-from kettle_bridge.lineage.graph import JOB, TRANSFORMATION, Graph, Node
+from kettle_bridge.lineage.graph import ENTRY, JOB, STEP, TRANSFORMATION, Graph, Node
 from kettle_bridge.lineage.privacy import Redactor
 from kettle_bridge.lineage.walks import breadth_first
 
@@ -55,6 +55,10 @@ class Project:
             if not self._calls[document]:
                 own = {name: value for name, value in parameters.items() if name in document.parameters}
                 self.instance_of(document, Variables().updated(self.given), own, {})
+        present = {part.properties["pluginId"].lower() for part in self.graph.of_type(STEP, ENTRY)}
+        for name in self.definitions.added_types:
+            if name.lower() not in present:
+                self.report(f"a definition is for '{name}', but no step or entry has that type. Check its spelling.")
 
     def instance_of(
         self,

@@ -30,12 +30,7 @@ def analyze_transformation(
     """A host runs only some steps, and has its own analyzers for those that it `replaced`."""
     document, graph = instance.document, instance.project.graph
     assert isinstance(document, TransformationDocument)
-    nodes = {
-        name: graph.add(STEP, name, instance.node, pluginId=step.type, lineage="idle")
-        for name, step in document.steps.items()
-    }
-    for node in nodes.values():
-        graph.link(instance.node, "contains", node)
+    nodes = instance.add_parts(STEP, {name: step.type for name, step in document.steps.items()})
     for hop in document.hops:
         kind = "error" if document.error_target(hop.source) == hop.target else None
         graph.link(nodes[hop.source], "hops_to", nodes[hop.target], kind=kind, disabled=not hop.enabled)

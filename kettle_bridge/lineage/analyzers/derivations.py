@@ -7,7 +7,7 @@ from typing import Any
 
 from kettle_bridge.lineage.graph import KINDS
 from kettle_bridge.lineage.walks import depth_first
-from kettle_bridge.plan.expressions import Call, Case, Column, Expression, Literal, parts
+from kettle_bridge.plan.expressions import Call, Case, Column, Expression, Literal, Unavailable, parts
 from kettle_bridge.plan.operators import Aggregate, Compute, Explode, Grouped, Join, Operator, Script, Sort, Window
 from kettle_bridge.plan.plan import upstream_of
 
@@ -57,6 +57,7 @@ class Way:
 class Derivation:
     sources: Mapping[Column, Way] = field(default_factory=dict)
     operation: str | None = "constant"  # for a value with no sources
+    gap: str | None = None  # why the plan does not say how some part of the value is made
 
 
 class Derivations:
@@ -115,7 +116,9 @@ class Derivations:
             value, chooser = _either(results), Way(("choose",), "conditional")
             ways = {source: chooser for condition in conditions for source in condition.sources}
             ways.update((source, way if way.operations else _CHOSEN) for source, way in value.sources.items())
-            return Derivation(ways, value.operation)
+            return Derivation(ways, value.operation, value.gap)
+        if isinstance(expression, Unavailable):
+            return Derivation({}, "made by PDI", expression.reason)
         return Derivation()
 
 
@@ -129,7 +132,7 @@ def _either(derivations: list[Derivation]) -> Derivation:
         for source, way in derivation.sources.items():
             ways[source] = max(ways.get(source, way), way, key=_telling)
     made = [each.operation for each in derivations if each.operation != "constant"]
-    return Derivation(ways, made[0] if made else "constant")
+    return Derivation(ways, made[0] if made else "constant", next((each.gap for each in derivations if each.gap), None))
 
 
 def _telling(way: Way) -> tuple[bool, int]:
@@ -139,7 +142,7 @@ def _telling(way: Way) -> tuple[bool, int]:
 def _through(derivations: list[Derivation], operation: str | None, kind: str) -> Derivation:
     merged = _either(derivations)
     ways = {source: way.then(operation, kind) for source, way in merged.sources.items()}
-    return Derivation(ways, merged.operation if derivations else operation)
+    return Derivation(ways, merged.operation if derivations else operation, merged.gap)
 
 
 def _wording(call: Call) -> str | None:

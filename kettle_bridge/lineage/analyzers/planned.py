@@ -38,6 +38,9 @@ class _Attempt:
             for planned_field, field in zip(stream.fields, fields[hop], strict=True)
         }
         self.derivations = Derivations(planned.ends, self.arrived.keys())
+        for field in planned.written.fields:
+            if gap := self.derivations.of(field.column).gap:
+                raise KettleBridgeError(gap)
         self.misfits = sum(
             way.conversions
             for field in planned.written.fields

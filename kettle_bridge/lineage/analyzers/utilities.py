@@ -47,6 +47,8 @@ _SHAPES = {
         "contact_person contact_phone attachContentField attachContentFileNameField dynamicFieldname dynamicWildcard"
     ),
     "SystemInfo": _Shape(adds="fields/field/name:", operation="system info"),
+    "AddXML": _Shape("fields/field/name", "valuename", "to_xml"),
+    "CheckSum": _Shape("fields/field/name", "resultfieldName:", "checksum"),
     "RowGenerator": _Shape(adds="fields/field/name: row_time_field:Date last_time_field:Date", operation="constant"),
     "DataGrid": _Shape(adds="fields/field/name:", operation="constant"),
     "RandomValue": _Shape(adds="fields/field/name:", operation="random"),

@@ -6,6 +6,7 @@ from collections.abc import Mapping
 from importlib.metadata import distribution
 from importlib.resources import files
 from os import PathLike
+from pathlib import Path
 from typing import Any
 
 from kettle_bridge.lineage.exports.styles import styles_in_force
@@ -35,7 +36,9 @@ def to_html(
         "styles": styles_in_force(styles),
     }
     page = files("kettle_bridge.lineage") / "page"
-    libraries = (distribution(name).locate_file(path).read_text("utf-8") for name, path in _LIBRARIES.items())
+    libraries = (
+        Path(str(distribution(name).locate_file(path))).read_text("utf-8") for name, path in _LIBRARIES.items()
+    )
     parts = {
         "style": (page / "page.css").read_text("utf-8"),
         # With no `<`, no name can end the element.

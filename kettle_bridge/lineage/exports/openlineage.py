@@ -70,7 +70,7 @@ def _events(graph: Graph, profile: Profile, namespace: str) -> Iterator[Any]:
     for path, documents in _by_path(graph).items():
         is_run = profile is not None and profile["path"] == path
         parts = _parts(graph, documents)
-        event = {
+        event: dict[str, Any] = {
             "producer": PRODUCER,
             "job": _job(documents[0], namespace),
             "inputs": _inputs(graph, parts),

@@ -42,6 +42,8 @@ def _checked(style: Any, place: str) -> dict[str, Any]:
         found = f", not {quoted(key for key in style if key not in _KEYS)}" if isinstance(style, dict) else ""
         raise KettleBridgeError(f"{place}: must be an object with some of the keys {quoted(_KEYS)}{found}.")
     checked = {key: value for key, value in style.items() if value is not None}
+    if "shape" in checked:
+        checked["shape"] = str(checked["shape"]).strip().lower()
     if checked.get("shape", "box") not in _SHAPES:
         raise KettleBridgeError(f"{place}: there is no shape {checked['shape']!r}. Use one of {quoted(_SHAPES)}.")
     _check_value("size", checked.get("size", 1), place)

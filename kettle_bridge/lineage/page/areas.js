@@ -52,5 +52,6 @@ areas.forEach((area, number) => {
 });
 
 // The page opens where most data passes from feed to feed.
-const sharing = (area) => distinct(area.feeds.flatMap((feed) => feed.writes)).filter((each) => readersOf(each).length).length;
+const sharing = (area) =>
+  distinct(area.feeds.flatMap((feed) => feed.writes)).filter((each) => readersOf(each).length).length;
 const firstArea = areas.reduce((best, area) => (sharing(area) > sharing(best) ? area : best));

@@ -13,12 +13,22 @@ const zoom = d3.behavior
 canvas.call(zoom).on("dblclick.zoom", null);
 
 const ARROWS = ["plain", "origin", "impact", "order"];
-canvas.select("defs").selectAll("marker").data(ARROWS).enter().append("marker")
+canvas
+  .select("defs")
+  .selectAll("marker")
+  .data(ARROWS)
+  .enter()
+  .append("marker")
   .attr({ viewBox: "0 0 8 8", refX: 7, refY: 4, markerWidth: 8, markerHeight: 8, orient: "auto" })
   .attr({ id: (kind) => `arrow-${kind}`, class: (kind) => kind, markerUnits: "userSpaceOnUse" })
-  .append("path").attr("d", "M0,0 L8,4 L0,8 Z");
+  .append("path")
+  .attr("d", "M0,0 L8,4 L0,8 Z");
 
-const curve = d3.svg.line().interpolate("basis").x((point) => point.x).y((point) => point.y);
+const curve = d3.svg
+  .line()
+  .interpolate("basis")
+  .x((point) => point.x)
+  .y((point) => point.y);
 const classes = (...names) => names.filter(Boolean).join(" ");
 const windowSize = () => canvas.node().getBoundingClientRect();
 
@@ -53,9 +63,21 @@ function draw(scene, selected, lineage, onClick) {
     if (!d3.event.defaultPrevented) onClick(node); // the end of a drag is no click
   };
   const isDim = (card) => lightsRows && card.values && !card.values.some(lineage.sideOf);
-  const cards = stage.append("g").selectAll("g").data(scene.cards).enter().append("g")
-    .attr("class", (card) => classes("card", card.doubtful && "doubtful", card.idle && "idle", isDim(card) && "dim",
-      card.node === selected ? "selected" : lineage?.sideOf(card.node)))
+  const cards = stage
+    .append("g")
+    .selectAll("g")
+    .data(scene.cards)
+    .enter()
+    .append("g")
+    .attr("class", (card) =>
+      classes(
+        "card",
+        card.doubtful && "doubtful",
+        card.idle && "idle",
+        isDim(card) && "dim",
+        card.node === selected ? "selected" : lineage?.sideOf(card.node),
+      ),
+    )
     .attr("transform", (card) => `translate(${card.x},${card.y}) scale(${card.scale})`)
     .on("click", (card) => clicked(card.node))
     .on("mouseenter", (card) => lineage || links.classed("near", (link) => card.links.includes(link)))
@@ -66,48 +88,93 @@ function draw(scene, selected, lineage, onClick) {
 }
 
 function drawLinks(links, areDim) {
-  return stage.append("g").selectAll("path").data(links).enter().append("path")
+  return stage
+    .append("g")
+    .selectAll("path")
+    .data(links)
+    .enter()
+    .append("path")
     .attr("class", (link) => classes("link", link.kind, link.assumed && "assumed", areDim && "dim"))
     .attr("marker-end", (link) => `url(#arrow-${ARROWS.includes(link.kind) ? link.kind : "plain"})`)
     .attr("d", (link) => curve(link.points));
 }
 
 function drawLabels(links) {
-  const labels = stage.append("g").selectAll("g").data(links).enter().append("g")
+  const labels = stage
+    .append("g")
+    .selectAll("g")
+    .data(links)
+    .enter()
+    .append("g")
     .attr({ class: "label", transform: (link) => `translate(${link.middle.x},${link.middle.y})` });
   const width = (link) => widthOf(link.label, LABEL_FONT) + 6;
   labels.append("rect").attr({ x: (link) => -width(link) / 2, y: -8, width, height: 16 });
-  labels.append("text").attr({ "text-anchor": "middle", y: 4 }).text((link) => link.label);
+  labels
+    .append("text")
+    .attr({ "text-anchor": "middle", y: 4 })
+    .text((link) => link.label);
   labels.append("title").text((link) => link.text);
 }
 
+const isBare = (card) => ["icon", "text"].includes(card.style?.shape);
+
+/** The colour of a card's text, where the usual one will not do. */
+function inkOf(card) {
+  const { font, color } = card.style ?? {};
+  const isDark = color?.background && !isBare(card) && d3.lab(color.background).l < 60;
+  return font?.color ?? (isDark ? "white" : null);
+}
+
 function drawHeads(cards) {
-  const isBare = (card) => ["icon", "text"].includes(card.style?.shape);
   cards.append("title").text((card) => `${card.title}\n${placeOf(card.node)}`);
-  cards.append("path").attr({ class: "outline", d: outline })
+  cards
+    .append("path")
+    .attr({ class: "outline", d: outline })
     .style("fill", (card) => (isBare(card) ? "transparent" : card.style?.color?.background))
     .style("stroke", (card) => (isBare(card) ? "none" : card.style?.color && (card.style.color.border ?? "#7c8797")));
-  for (const [part, aboveEnd] of [["title", 24], ["subtitle", 9]]) {
-    cards.append("text").attr({ class: part, x: (card) => card.inset, y: (card) => card.head - aboveEnd })
-      .style({ font: (card) => card.fonts[part], fill: (card) => card.style?.font?.color })
+  for (const [part, aboveEnd] of [
+    ["title", 24],
+    ["subtitle", 9],
+  ]) {
+    cards
+      .append("text")
+      .attr({ class: part, x: (card) => card.inset, y: (card) => card.head - aboveEnd })
+      .style({ font: (card) => card.fonts[part], fill: inkOf })
       .text((card) => shortened(card[part], card.fonts[part], card.textWidth));
   }
-  cards.filter((card) => card.style?.icon).append("text")
+  cards
+    .filter((card) => card.style?.icon)
+    .append("text")
     .attr({ class: "icon", x: (card) => card.inset - 15, y: (card) => card.head - 15, "text-anchor": "middle" })
     .style("font-family", ({ style }) => style.icon.face)
-    .style({ "font-size": ({ style }) => `${Math.min(style.icon.size ?? 18, 24)}px`, fill: ({ style }) => style.icon.color })
+    .style("font-size", ({ style }) => `${Math.min(style.icon.size ?? 18, 24)}px`)
+    .style("fill", (card) => card.style.icon.color ?? inkOf(card))
     .text(({ style }) => style.icon.code);
 }
 
 function drawRows(cards, lineage, clicked) {
-  const rows = cards.selectAll("g").data((card) => card.rows.map((value, at) => ({ card, value, at }))).enter().append("g")
-    .attr("class", ({ value }) => value.more ? "row more"
-      : classes("row", value.properties.passthrough ? "passes" : value.role === "field" && "made", lineage?.sideOf(value)))
+  const rows = cards
+    .selectAll("g")
+    .data((card) => card.rows.map((value, at) => ({ card, value, at })))
+    .enter()
+    .append("g")
+    .attr("class", ({ value }) =>
+      value.more
+        ? "row more"
+        : classes(
+            "row",
+            value.properties.passthrough ? "passes" : value.role === "field" && "made",
+            lineage?.sideOf(value),
+          ),
+    )
     .attr("transform", ({ card, at }) => `translate(0,${card.head + at * ROW})`)
     .on("click", ({ card, value }) => clicked(value.more ? card.node : value));
   rows.append("rect").attr({ x: 3, rx: 3, width: ({ card }) => card.innerWidth - 6, height: ROW - 1 });
   const text = (value) => (value.more ? `${value.more} more` : value.name);
-  rows.append("text").attr({ x: ({ card }) => card.inset, y: 13.5, "font-size": 12 })
+  rows
+    .append("text")
+    .attr({ x: ({ card }) => card.inset, y: 13.5, "font-size": 12 })
+    .style("fill", ({ card, value }) => (lineage?.sideOf(value) ? null : inkOf(card)))
     .text(({ card, value }) => shortened(text(value), card.fonts.row, card.textWidth));
   rows.append("title").text(({ value }) => text(value));
 }
@@ -124,15 +191,22 @@ function rowLinks(scene, lineage) {
     const side = lineage.origins.has(value) ? lineage.origins : lineage.impact;
     const isPassed = (node) => node === value || (!places.has(node) && node.role === "field");
     const before = (node) => (isPassed(node) ? sources(node, ...FLOW).filter((each) => side.has(each)) : []);
-    return [...reach([value], before).keys()].filter((node) => node !== value && places.has(node)).map((node) => {
-      const from = places.get(rowOfWriter(node, value)) ?? places.get(node);
-      const [start, end] = [from.card.x + from.card.width, to.card.x];
-      return {
-        kind: side === lineage.origins ? "origin" : "impact",
-        assumed: arriving(value, ...FLOW).some((edge) => edge.assumed && edge.source === node),
-        points: [{ x: start, y: from.y }, { x: start + 24, y: from.y }, { x: end - 24, y: to.y }, { x: end, y: to.y }],
-      };
-    });
+    return [...reach([value], before).keys()]
+      .filter((node) => node !== value && places.has(node))
+      .map((node) => {
+        const from = places.get(rowOfWriter(node, value)) ?? places.get(node);
+        const [start, end] = [from.card.x + from.card.width, to.card.x];
+        return {
+          kind: side === lineage.origins ? "origin" : "impact",
+          assumed: arriving(value, ...FLOW).some((edge) => edge.assumed && edge.source === node),
+          points: [
+            { x: start, y: from.y },
+            { x: start + 24, y: from.y },
+            { x: end - 24, y: to.y },
+            { x: end, y: to.y },
+          ],
+        };
+      });
   });
 }
 
@@ -157,13 +231,16 @@ function frame(scene, smallest, card) {
     size * scale <= room - 2 * MARGIN + 1
       ? (room - size * scale) / 2
       : Math.min(MARGIN, Math.max(room - MARGIN - size * scale, room / 2 - middle * scale));
-  const middle = focus && (card || !scene.isOverview) ? [focus.x + focus.width / 2, focus.y + focus.height / 2] : [0, 0];
+  const middle =
+    focus && (card || !scene.isOverview) ? [focus.x + focus.width / 2, focus.y + focus.height / 2] : [0, 0];
   moveTo(offset(width, scene.width, middle[0]), offset(height, scene.height, middle[1]), scale);
 }
 
 function isInSight(card) {
   const { width, height } = windowSize();
-  const [x, y] = [card.x + card.width / 2, card.y + card.height / 2].map((at, axis) => at * zoom.scale() + zoom.translate()[axis]);
+  const [x, y] = [card.x + card.width / 2, card.y + card.height / 2].map(
+    (at, axis) => at * zoom.scale() + zoom.translate()[axis],
+  );
   return x > 0 && x < width && y > 0 && y < height;
 }
 
@@ -179,7 +256,11 @@ function drawLegend(scene) {
   const legend = d3.select("#legend").text("");
   for (const [kind, meaning] of scene.legend) {
     const item = legend.append("span");
-    item.append("svg").attr({ width: 22, height: 8 }).append("path").attr({ class: `link ${kind}`, d: "M0,4 H22" });
+    item
+      .append("svg")
+      .attr({ width: 22, height: 8 })
+      .append("path")
+      .attr({ class: `link ${kind}`, d: "M0,4 H22" });
     item.append("span").text(meaning);
   }
   if (scene.note) legend.append("strong").text(scene.note);

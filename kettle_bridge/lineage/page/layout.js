@@ -49,10 +49,14 @@ function measure(card) {
 function layOut(scene, aspect) {
   scene.cards.forEach(measure);
   const cardOf = new Map(scene.cards.map((card) => [card.node, Object.assign(card, { links: [] })]));
-  const seen = new Set();
-  scene.links = scene.links
-    .map(({ source, target, kind, assumed, text }) => ({ from: cardOf.get(source), to: cardOf.get(target), kind, assumed, text }))
-    .filter(({ from, to }) => from !== to && !seen.has(`${from.node.id} ${to.node.id}`) && seen.add(`${from.node.id} ${to.node.id}`));
+  // Two cards have one link in each direction: the first that the scene gives.
+  const links = new Map();
+  for (const { source, target, kind, assumed, text } of scene.links) {
+    const ends = `${source.id} ${target.id}`;
+    if (source === target || links.has(ends)) continue;
+    links.set(ends, { from: cardOf.get(source), to: cardOf.get(target), kind, assumed, text });
+  }
+  scene.links = [...links.values()];
   for (const link of scene.links) for (const end of [link.from, link.to]) end.links.push(link);
   const left = new Set(scene.cards);
   const pieces = [];
@@ -118,7 +122,7 @@ function route({ from, to }, between, downwards, depths = new Map()) {
     const aside = forwards ? 0 : 10;
     const centre = { x: card.x + card.width / 2 + aside, y: card.y + card.height / 2 + aside, [along]: middle(card) };
     const clear = Math.max(card[length] / 2, halfDepth(middle(card)));
-    return [card[length] / 2, clear, clear + 14].map((distance) => moved(centre, side * distance));
+    return [card[length] / 2, clear + 4, clear + 15].map((distance) => moved(centre, side * distance));
   };
   const crossing = (point) => {
     const half = halfDepth(point[along]);
@@ -128,10 +132,16 @@ function route({ from, to }, between, downwards, depths = new Map()) {
 }
 
 function extent(cards, links) {
-  const corners = cards.flatMap(({ x, y, width, height }) => [{ x, y }, { x: x + width, y: y + height }]);
+  const corners = cards.flatMap(({ x, y, width, height }) => [
+    { x, y },
+    { x: x + width, y: y + height },
+  ]);
   for (const link of links) {
     const half = link.label ? widthOf(link.label, LABEL_FONT) / 2 : 0;
-    corners.push(...link.points, ...(half ? [-half, half].map((by) => ({ ...link.middle, x: link.middle.x + by })) : []));
+    corners.push(
+      ...link.points,
+      ...(half ? [-half, half].map((by) => ({ ...link.middle, x: link.middle.x + by })) : []),
+    );
   }
   const [[left, right], [top, bottom]] = ["x", "y"].map((axis) => d3.extent(corners, (corner) => corner[axis]));
   return { left, top, width: right - left, height: bottom - top };

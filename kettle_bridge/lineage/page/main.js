@@ -8,7 +8,8 @@ function viewAt(address) {
   const node = argument === "" ? null : nodes[argument];
   const isFor = (...roles) => roles.includes(node?.role);
   if (view === "steps" && isFor("document")) return { view, node, scene: () => documentScene(node) };
-  if (view === "around" && isFor("document", "datasource")) return { view, node, scene: () => neighbourhoodScene(node) };
+  if (view === "around" && isFor("document", "datasource"))
+    return { view, node, scene: () => neighbourhoodScene(node) };
   if (view === "trace" && isValue(node)) return { view, node, scene: () => traceScene(lineageOf(node)) };
   if (view === "all") return { view, scene: () => ({ ...areaScene([...feeds.values()]), isOverview: true }) };
   const area = (view === "area" && areas[Number(argument)]) || firstArea;
@@ -16,7 +17,11 @@ function viewAt(address) {
 }
 
 function crumbs({ view, node }, area) {
-  const trail = [area ? anchor(`#area=${area.number}`, areas.length > 1 ? area.name : "Feeds and datasources") : anchor("#all", "Everything")];
+  const trail = [
+    area
+      ? anchor(`#area=${area.number}`, areas.length > 1 ? area.name : "Feeds and datasources")
+      : anchor("#all", "Everything"),
+  ];
   const last = { steps: "", around: "Around ", trace: "Trace of " }[view];
   return node ? [...trail, element("strong", {}, last + titleOf(node))] : trail;
 }

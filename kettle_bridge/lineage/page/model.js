@@ -3,8 +3,8 @@
 const data = JSON.parse(document.getElementById("data").textContent);
 
 const ROLES = {
-  "Transformation": "document",
-  "Job": "document",
+  Transformation: "document",
+  Job: "document",
   "Transformation Step": "step",
   "Job Entry": "step",
   "Transformation Stream field": "field",

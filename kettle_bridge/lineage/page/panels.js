@@ -24,7 +24,10 @@ function addressOf(node) {
 }
 
 const titleOf = (node) => (node.role === "document" ? fileName(node.properties.path) : node.name);
-const mention = (node) => [anchor(addressOf(node), titleOf(node)), placeOf(node) !== titleOf(node) && small(placeOf(node))];
+const mention = (node) => [
+  anchor(addressOf(node), titleOf(node)),
+  placeOf(node) !== titleOf(node) && small(placeOf(node)),
+];
 const mentionFeed = (feed) => mention(feed.node);
 
 function section(title, items, show = mention, className = "") {
@@ -35,23 +38,35 @@ function section(title, items, show = mention, className = "") {
 }
 
 function showContents(currentArea, currentFeed) {
-  const link = (href, isCurrent, title, note) => element("a", { href, title, className: isCurrent ? "current" : "" }, title, note);
+  const link = (href, isCurrent, title, note) =>
+    element("a", { href, title, className: isCurrent ? "current" : "" }, title, note);
   const feedItem = (feed) => element("li", {}, link(addressOf(feed.node), feed === currentFeed, fileName(feed.path)));
   const areaItem = (area) => {
     const above = area.folders.slice(0, -1).join("/");
     const note = small([counted(area.feeds.length, "feed"), above].filter(Boolean).join(" · "));
     const head = link(`#area=${area.number}`, area === currentArea && !currentFeed, area.name, note);
-    return element("li", { className: "area" }, head, area === currentArea && element("ul", {}, area.feeds.map(feedItem)));
+    return element(
+      "li",
+      { className: "area" },
+      head,
+      area === currentArea && element("ul", {}, area.feeds.map(feedItem)),
+    );
   };
-  const whole = element("li", { className: "area" }, link("#all", !currentArea, "Everything", small(counted(feeds.size, "feed"))));
+  const whole = element(
+    "li",
+    { className: "area" },
+    link("#all", !currentArea, "Everything", small(counted(feeds.size, "feed"))),
+  );
   fill("contents", element("ul", {}, areas.length > 1 && whole, areas.map(areaItem)));
   document.querySelector("#contents .current")?.scrollIntoView({ block: "nearest" });
 }
 
 const SEARCH_ORDER = ["document", "datasource", "column", "field", "step"];
 // A field is found where it is made, not at each step that it passes, and in the first call of its file.
-const searchable = nodes.filter((node) =>
-  SEARCH_ORDER.includes(node.role) && !node.properties.passthrough && (documentOf(node)?.properties.call ?? 1) === 1);
+const searchable = nodes.filter(
+  (node) =>
+    SEARCH_ORDER.includes(node.role) && !node.properties.passthrough && (documentOf(node)?.properties.call ?? 1) === 1,
+);
 
 function showResults(query) {
   const words = query.toLowerCase().split(/\s+/).filter(Boolean);
@@ -60,13 +75,24 @@ function showResults(query) {
   if (!words.length) return;
   const found = searchable.filter((node) => {
     const own = (node.searchedName ??= `${titleOf(node)} ${node.role === "document" ? node.name : ""}`.toLowerCase());
-    return words.some((word) => own.includes(word))
-      && words.every((word) => own.includes(word) || placeOf(node).toLowerCase().includes(word));
+    return (
+      words.some((word) => own.includes(word)) &&
+      words.every((word) => own.includes(word) || placeOf(node).toLowerCase().includes(word))
+    );
   });
   const rank = (node) => (words.includes(titleOf(node).toLowerCase()) ? 0 : 10) + SEARCH_ORDER.indexOf(node.role);
   const best = found.sort((one, other) => rank(one) - rank(other)).slice(0, MOST_RESULTS);
-  const summary = found.length > best.length ? `The best ${best.length} of ${found.length}` : counted(found.length, "result");
-  fill("results", small(summary), element("ul", {}, best.map((node) => element("li", {}, mention(node)))));
+  const summary =
+    found.length > best.length ? `The best ${best.length} of ${found.length}` : counted(found.length, "result");
+  fill(
+    "results",
+    small(summary),
+    element(
+      "ul",
+      {},
+      best.map((node) => element("li", {}, mention(node))),
+    ),
+  );
 }
 
 function showDetails(node, lineage, { view, area }) {
@@ -86,20 +112,40 @@ function projectDetails(area) {
   const datasources = nodes.filter((node) => node.role === "datasource");
   const lacking = datasources.flatMap((node) => node.properties.unresolved?.split(", ") ?? []);
   const times = (name) => lacking.filter((other) => other === name).length;
-  const unset = distinct(lacking).map((name) => [name, times(name)]).sort((one, other) => other[1] - one[1]).map(([name]) => name);
+  const unset = distinct(lacking)
+    .map((name) => [name, times(name)])
+    .sort((one, other) => other[1] - one[1])
+    .map(([name]) => name);
   const apart = datasources.filter((node) => node.properties.unresolved).length;
   return [
     element("h2", {}, `${counted(feeds.size, "feed")}, ${counted(datasources.length, "datasource")}`),
     element("p", {}, `Lineage is exact for ${exact.toLocaleString("en")} of ${counted(exact + assumed, "step")}.`),
-    element("p", {}, "Click a feed for its steps, then a field for its origins and impact. Drag to move, scroll to zoom."),
-    apart > 0 && warning(`${counted(apart, "datasource")} (dashed) cannot be matched between feeds, for lack of a value `
-      + `for ${unset.slice(0, 3).join(", ")}${unset.length > 3 ? ` and ${unset.length - 3} more` : ""}.`),
+    element("p", {}, "Click a feed for its steps, then a field for its origins and impact. Drag and scroll to move."),
+    apart > 0 &&
+      warning(
+        `${counted(apart, "datasource")} (dashed) cannot be matched between feeds, for lack of a value ` +
+          `for ${unset.slice(0, 3).join(", ")}${unset.length > 3 ? ` and ${unset.length - 3} more` : ""}.`,
+      ),
     ...profileDetails(),
-    data.problems.length > 0 && element("details", { open: data.problems.length < 6 },
-      element("summary", {}, counted(data.problems.length, "problem")),
-      element("ul", {}, data.problems.map((problem) => element("li", {}, small(problem))))),
-    ...section("Read here, written by no feed", ends.filter((node) => !writersOf(node).length)),
-    ...section("Written here, read by no feed", ends.filter((node) => !readersOf(node).length)),
+    data.problems.length > 0 &&
+      element(
+        "details",
+        { open: data.problems.length < 6 },
+        element("summary", {}, counted(data.problems.length, "problem")),
+        element(
+          "ul",
+          {},
+          data.problems.map((problem) => element("li", {}, small(problem))),
+        ),
+      ),
+    ...section(
+      "Read here, written by no feed",
+      ends.filter((node) => !writersOf(node).length),
+    ),
+    ...section(
+      "Written here, read by no feed",
+      ends.filter((node) => !readersOf(node).length),
+    ),
   ];
 }
 
@@ -108,7 +154,12 @@ function profileDetails() {
   if (!run) return [];
   return [
     element("h3", {}, "Run"),
-    element("p", {}, `${run.status} after ${run.seconds} s${run.engine ? ` on ${run.engine}` : ""}`, small(run.startTime)),
+    element(
+      "p",
+      {},
+      `${run.status} after ${run.seconds} s${run.engine ? ` on ${run.engine}` : ""}`,
+      small(run.startTime),
+    ),
     ...run.errors.map((error) => warning(error.message)),
   ];
 }
@@ -116,8 +167,14 @@ function profileDetails() {
 function documentDetails(node) {
   const { feed, properties } = node;
   const parameters = Object.entries(properties).filter(([key]) => key.startsWith("parameter_"));
-  const callers = (call) => sources(call, "executes").map((step) => `${step.name} · ${placeOf(step)}`).join(", ");
-  const call = (each) => [each === node ? `Call ${each.properties.call}` : anchor(addressOf(each), `Call ${each.properties.call}`), small(callers(each))];
+  const callers = (call) =>
+    sources(call, "executes")
+      .map((step) => `${step.name} · ${placeOf(step)}`)
+      .join(", ");
+  const call = (each) => [
+    each === node ? `Call ${each.properties.call}` : anchor(addressOf(each), `Call ${each.properties.call}`),
+    small(callers(each)),
+  ];
   return [
     properties.description && element("p", {}, properties.description),
     button(`#around=${feed.node.id}`, "Connected feeds"),
@@ -130,14 +187,20 @@ function documentDetails(node) {
     ...section("Runs before", feed.before, mentionFeed),
     ...section("Parameters", parameters, ([key, value]) => [key.slice("parameter_".length), small(value)]),
     ...section("Analysed for each call", feed.calls.length > 1 ? feed.calls : [], call),
-    ...section("Problems", data.problems.filter((problem) => problem.startsWith(`${feed.path}: `)), small),
+    ...section(
+      "Problems",
+      data.problems.filter((problem) => problem.startsWith(`${feed.path}: `)),
+      small,
+    ),
   ];
 }
 
 function datasourceDetails(node) {
   const { unresolved, identity } = node.properties;
   return [
-    unresolved ? warning(`It cannot be matched between feeds, for lack of a value for ${unresolved}.`) : small(identity),
+    unresolved
+      ? warning(`It cannot be matched between feeds, for lack of a value for ${unresolved}.`)
+      : small(identity),
     ...section("Columns", node.parts, (column) => anchor(addressOf(column), column.name)),
     ...section("Written by", sources(node, "writesto")),
     ...section("Read by", targets(node, "isreadby")),
@@ -158,18 +221,33 @@ function stepDetails(step) {
     ...section("Reads", sources(step, "isreadby")),
     ...section("Writes", targets(step, "writesto")),
     ...(query ? [element("h3", {}, "SQL"), element("pre", {}, query)] : []),
-    ...section("Makes or changes", step.parts.filter((each) => !each.properties.passthrough), field),
-    ...section("Passes on", step.parts.filter((each) => each.properties.passthrough), field),
+    ...section(
+      "Makes or changes",
+      step.parts.filter((each) => !each.properties.passthrough),
+      field,
+    ),
+    ...section(
+      "Passes on",
+      step.parts.filter((each) => each.properties.passthrough),
+      field,
+    ),
   ];
 }
 
 function valueDetails(lineage, view) {
   const { node } = lineage;
   const { columns, steps, rowsOf: datasources } = consequences(lineage);
-  const origin = ({ start, way, assumed }) => [...mention(start), way !== start.name && element("code", {}, way), assumed && small("assumed")];
+  const origin = ({ start, way, assumed }) => [
+    ...mention(start),
+    way !== start.name && element("code", {}, way),
+    assumed && small("assumed"),
+  ];
   return [
     view !== "trace" && button(`#trace=${node.id}`, "Trace across files"),
-    view === "trace" && (node.role === "field" ? button(addressOf(node), "Show its step") : button(addressOf(node.owner), "Show its feeds")),
+    view === "trace" &&
+      (node.role === "field"
+        ? button(addressOf(node), "Show its step")
+        : button(addressOf(node.owner), "Show its feeds")),
     node.name === "*" && element("p", {}, "This stands for any others that no file names."),
     ...section("Origins", beginnings(lineage), origin, "origin"),
     ...section("Impact: columns", columns, mention, "impact"),

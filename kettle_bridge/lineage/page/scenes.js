@@ -48,7 +48,11 @@ function feedScene(shown, datasources, current) {
   return {
     cards: [...shown.map((feed) => feedCard(feed, feed === current)), ...datasources.map(datasourceCard)],
     links,
-    legend: [["", "data"], ["runs", "runs"], ["order", "runs before"]],
+    legend: [
+      ["", "data"],
+      ["runs", "runs"],
+      ["order", "runs before"],
+    ],
   };
 }
 
@@ -82,8 +86,19 @@ function documentScene(shown) {
     ],
     downwards: isJob,
     legend: isJob
-      ? [["", "always"], ["success", "on success"], ["failure", "on failure"], ["runs", "runs"]]
-      : [["", "hop"], ["origin", "origins"], ["impact", "impact"], ["assumed", "assumed"], ["error", "error hop"]],
+      ? [
+          ["", "always"],
+          ["success", "on success"],
+          ["failure", "on failure"],
+          ["runs", "runs"],
+        ]
+      : [
+          ["", "hop"],
+          ["origin", "origins"],
+          ["impact", "impact"],
+          ["assumed", "assumed"],
+          ["error", "error hop"],
+        ],
   };
 }
 
@@ -91,7 +106,8 @@ function documentScene(shown) {
 function rowsOf(card, lineage) {
   const values = card.values ?? [];
   if (values.length <= MOST_ROWS) return values;
-  const rank = (value) => (value === lineage?.node ? 0 : lineage?.sideOf(value) ? 1 : value.properties.passthrough ? 3 : 2);
+  const rank = (value) =>
+    value === lineage?.node ? 0 : lineage?.sideOf(value) ? 1 : value.properties.passthrough ? 3 : 2;
   const chosen = new Set([...values].sort((one, other) => rank(one) - rank(other)).slice(0, MOST_ROWS - 1));
   return [...values.filter((value) => chosen.has(value)), { more: values.length - chosen.size }];
 }
@@ -122,6 +138,10 @@ function traceScene(lineage) {
     style: node.role === "column" ? styleOf(node.owner) : null,
   }));
   const isCut = Math.max(origins.length, impact.length) > share;
-  const legend = [["origin", "origins"], ["impact", "impact"], ["assumed", "assumed"]];
+  const legend = [
+    ["origin", "origins"],
+    ["impact", "impact"],
+    ["assumed", "assumed"],
+  ];
   return { cards, links, legend, downwards: true, note: isCut && `Only the nearest ${share} on each side are drawn.` };
 }

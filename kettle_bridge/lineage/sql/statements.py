@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field, replace
+from typing import Any
 
 from sqlglot import exp
 
@@ -9,6 +10,7 @@ from kettle_bridge.lineage.graph import UNDECLARED
 from kettle_bridge.lineage.sql.text import SqlText
 
 TableName = tuple[str, ...]
+Syntax = Any  # a node of sqlglot's tree, whose base class differs between its versions
 
 
 @dataclass(frozen=True)
@@ -67,7 +69,7 @@ class Statements:
         for statement in text.statements:
             self._statement(statement)
 
-    def _statement(self, statement: exp.Expression) -> None:
+    def _statement(self, statement: Syntax) -> None:
         scope = _Scope({}, {})
         if isinstance(statement, exp.Query):
             self.result = self._query(statement, scope)
@@ -84,7 +86,7 @@ class Statements:
         elif not isinstance(statement, (exp.Set, exp.Use, exp.Commit, exp.Rollback, exp.Transaction, exp.Semicolon)):
             self.is_complete = False
 
-    def _insert(self, statement: exp.Expression, scope: _Scope) -> None:
+    def _insert(self, statement: Syntax, scope: _Scope) -> None:
         if statement.args.get("kind") not in (None, "TABLE", "VIEW"):
             self.is_complete &= statement.args["kind"] in ("INDEX", "SCHEMA", "DATABASE", "SEQUENCE")
             return
@@ -98,7 +100,7 @@ class Statements:
             rows = Relation([(UNDECLARED, values)] if values else [], rows.rest)
         self.written.append((self._table(target), rows.renamed(names)))
 
-    def _change(self, statement: exp.Expression, outer: _Scope) -> None:
+    def _change(self, statement: Syntax, outer: _Scope) -> None:
         using = statement.args.get("using") or []
         others = [using] if isinstance(using, exp.Expression) else using
         already_read = set(self.read)
@@ -124,12 +126,13 @@ class Statements:
                 if target not in already_read | copied:
                     self.read.pop(target, None)
 
-    def _query(self, query: exp.Expression, outer: _Scope) -> Relation:
+    def _query(self, query: Syntax, outer: _Scope) -> Relation:
         outer = self._with_shared(query, outer)
         if isinstance(query, (exp.Subquery, exp.Paren, exp.Lateral)):
             return self._query(query.this, outer)
         if isinstance(query, exp.SetOperation):
-            branches, pending = [], [query]
+            branches: list[Relation] = []
+            pending: list[Syntax] = [query]
             while pending:  # a long UNION is as deep as it is long
                 each = pending.pop()
                 if isinstance(each, exp.SetOperation):
@@ -149,7 +152,7 @@ class Statements:
         self._conditions(query, scope)
         return scope.aliases
 
-    def _select(self, selected: exp.Expression, scope: _Scope) -> None:
+    def _select(self, selected: Syntax, scope: _Scope) -> None:
         result = scope.aliases
         if isinstance(selected, exp.Star) or (isinstance(selected, exp.Column) and selected.is_star):
             alias = selected.text("table").lower()
@@ -160,7 +163,7 @@ class Statements:
         name = selected.alias_or_name if isinstance(selected, (exp.Alias, exp.Column)) else self._text.of(selected)
         result.columns.append((self._text.restored(name), self._value(selected.unalias(), scope)))
 
-    def _with_shared(self, query: exp.Expression, outer: _Scope) -> _Scope:
+    def _with_shared(self, query: Syntax, outer: _Scope) -> _Scope:
         for clause in (each for each in query.iter_expressions() if isinstance(each, exp.With)):
             for shared in clause.expressions:
                 name, body = shared.alias.lower(), shared.this
@@ -172,7 +175,7 @@ class Statements:
                     outer = replace(outer, shared={**outer.shared, name: relation})
         return outer
 
-    def _scope(self, statement: exp.Expression, tables: list[exp.Expression], outer: _Scope) -> _Scope:
+    def _scope(self, statement: Syntax, tables: list[Syntax], outer: _Scope) -> _Scope:
         relations: dict[str, Relation] = {}
         qualified: dict[str, set[str]] = {}
         for part in _own_parts(statement):
@@ -197,7 +200,7 @@ class Statements:
             self._join(join, scope)
         return scope
 
-    def _relation(self, source: exp.Expression, scope: _Scope) -> Relation:
+    def _relation(self, source: Syntax, scope: _Scope) -> Relation:
         if isinstance(source, exp.Table) and isinstance(source.this, (exp.Identifier, exp.Dot)):
             if not source.db and source.name.lower() in scope.shared:
                 return scope.shared[source.name.lower()]
@@ -217,18 +220,18 @@ class Statements:
             self.joined.append(keys)
             self.consulted += [("join", reference) for references in keys for reference in references]
 
-    def _conditions(self, query: exp.Expression, scope: _Scope) -> None:
+    def _conditions(self, query: Syntax, scope: _Scope) -> None:
         for clause, kind in (("where", "filter"), ("having", "filter"), ("group", "group_by"), ("order", "sort")):
             if condition := query.args.get(clause):
                 self._consult(kind, condition, scope)
 
-    def _consult(self, kind: str, condition: exp.Expression, scope: _Scope) -> None:
+    def _consult(self, kind: str, condition: Syntax, scope: _Scope) -> None:
         self.consulted += [(kind, reference) for reference in self._value(condition, scope)]
         for part in _own_parts(condition):
             if isinstance(part, exp.EQ) and all(isinstance(side, exp.Column) for side in (part.this, part.expression)):
                 self.joined.append((self._column(part.this, scope), self._column(part.expression, scope)))
 
-    def _value(self, value: exp.Expression, scope: _Scope) -> list[Reference]:
+    def _value(self, value: Syntax, scope: _Scope) -> list[Reference]:
         value, references = value.unnest(), []
         for part in [value] if isinstance(value, exp.Query) else _own_parts(value):
             if isinstance(part, exp.Query):
@@ -270,7 +273,7 @@ class Statements:
             scope = scope.outer
         return []
 
-    def _table(self, table: exp.Expression) -> TableName:
+    def _table(self, table: Syntax) -> TableName:
         parts = table.parts if isinstance(table, exp.Table) else [table]
         return tuple(self._text.restored(part.name) for part in parts)
 
@@ -293,18 +296,18 @@ def _stacked(branches: list[Relation]) -> Relation:
     return Relation(columns, rest, is_stacked=True)
 
 
-def _assignments(change: exp.Expression) -> Iterator[tuple[exp.Expression, exp.Expression]]:
+def _assignments(change: Syntax) -> Iterator[tuple[Syntax, Syntax]]:
     if isinstance(change, exp.Update):
         yield from ((each.this, each.expression) for each in change.expressions if isinstance(each, exp.EQ))
     elif isinstance(change, exp.Insert) and change.this and change.expression:
         yield from zip(change.this.expressions, change.expression.expressions, strict=False)
 
 
-def _clauses(statement: exp.Expression) -> list[exp.Expression]:
+def _clauses(statement: Syntax) -> list[Syntax]:
     clauses = [each for each in statement.iter_expressions() if isinstance(each, (exp.From, exp.Join))]
     return sorted(clauses, key=lambda each: isinstance(each, exp.Join))
 
 
-def _own_parts(expression: exp.Expression) -> Iterator[exp.Expression]:
+def _own_parts(expression: Syntax) -> Iterator[Syntax]:
     """All within it, down to its subqueries but not into them."""
     return expression.walk(bfs=False, prune=lambda part: part is not expression and isinstance(part, exp.Query))
