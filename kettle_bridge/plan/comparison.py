@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from kettle_bridge.plan.conversion import as_string, convert, is_missing
-from kettle_bridge.plan.expressions import Call, Case, Expression, Function, Literal, when
+from kettle_bridge.plan.expressions import Call, Expression, Function, Literal, when
 from kettle_bridge.plan.functions.comparison import (
     bignumber_key,
     binary_key,
@@ -19,13 +19,6 @@ from kettle_bridge.plan.functions.conversion import empty_to_null
 from kettle_bridge.plan.functions.logic import negate
 from kettle_bridge.plan.stream import Field
 from kettle_bridge.values.types import BIGNUMBER, BINARY, INTEGER, NUMBER, STRING
-
-
-def compare(left: Field, right: Field) -> Expression:
-    """-1, 0 or 1."""
-    one, other = _operands(left, right)
-    branches = ((is_before(one, other), Literal(-1, INTEGER)), (is_same(one, other), Literal(0, INTEGER)))
-    return Case(branches, Literal(1, INTEGER))
 
 
 def equal(left: Field, right: Field) -> Expression:
