@@ -7,7 +7,8 @@ import pyarrow as pa
 
 from kettle_bridge.values.zones import CYCLE, CYCLE_START, DAY, HISTORY_START, Zone, zone_named
 
-_SPAN = 400 * DAY
+_SLOT_BITS = 28  # about three days
+_SPAN = 128 << _SLOT_BITS
 _PER_MILLISECOND = {"ms": 1, "us": 1000, "ns": 1_000_000}
 
 
@@ -34,11 +35,18 @@ def offsets_at(instants: np.ndarray, zone: Zone) -> np.ndarray:
     instants = np.maximum(instants, HISTORY_START - 1)
     if instants.max() > CYCLE_START:
         instants = np.where(instants > CYCLE_START, CYCLE_START + (instants - CYCLE_START) % CYCLE, instants)
-    spans = instants // _SPAN
-    first = int(spans.min())
-    present = np.flatnonzero(np.bincount(spans - first)) + first
-    starts, offsets = np.array([period for span in present.tolist() for period in _periods(zone, span)]).T
-    return offsets[np.searchsorted(starts, instants, "right") - 1]
+    # Searching is slow, so it is done once for each slot of time, and again only in slots where the offset changes.
+    slots = instants >> _SLOT_BITS
+    first = int(slots.min())
+    slots -= first
+    edges = (np.arange(slots.max() + 2) + first) << _SLOT_BITS
+    spans = np.unique(edges[np.flatnonzero(np.bincount(slots))] // _SPAN)
+    starts, offsets = np.array([period for span in spans.tolist() for period in _periods(zone, span)]).T
+    periods = np.searchsorted(starts, edges, "right") - 1
+    result = offsets[periods][slots]
+    changing = np.flatnonzero((periods[:-1] != periods[1:])[slots])
+    result[changing] = offsets[np.searchsorted(starts, instants[changing], "right") - 1]
+    return result
 
 
 def offsets_at_wall_clock(wall_clock: np.ndarray, zone: Zone) -> np.ndarray:
@@ -54,7 +62,7 @@ def offsets_at_wall_clock(wall_clock: np.ndarray, zone: Zone) -> np.ndarray:
 def _periods(zone: Zone, span: int) -> list[tuple[int, int]]:
     """When each offset of the span begins. `zoneinfo` does not list its changes, so they are searched for."""
     periods = [(span * _SPAN, zone.offset(span * _SPAN))]
-    for day in range(span * _SPAN + DAY, (span + 1) * _SPAN + 1, DAY):
+    for day in (*range(span * _SPAN + DAY, (span + 1) * _SPAN, DAY), (span + 1) * _SPAN):
         while zone.offset(day) != periods[-1][1]:
             same, changed = max(day - DAY, periods[-1][0]), day
             while changed - same > 1:
