@@ -60,9 +60,8 @@ def test_valid_rows_need_no_error_hop(oracle):
 @pytest.mark.parametrize("allowed", [["5", "5", None, "", "100"], [5.0, 7.5, None]])
 def test_values_from_another_step(oracle, allowed):
     ktr = rejecting(validating(rule("qty", is_sourcing_values=True, sourcing_step="Allowed", sourcing_field="v")))
-    # PDI announces the other step's fields for the error hop too, so the rejected rows' fields are named.
-    ktr.steps += [injector("Allowed"), step("SelectValues", "Why", fields={"field": [{"name": "why"}]})]
-    ktr.hops += [("Allowed", "X"), ("REJECTED", "Why")]
+    ktr.steps.append(injector("Allowed"))
+    ktr.hops.append(("Allowed", "X"))
     data = {"INPUT": ROWS, "Allowed": {"v": allowed}}
-    outcome = oracle.check(ktr, data, input_step=["INPUT", "Allowed"], output_step=["OUTPUT", "Why"])
-    assert rows_of(outcome) and rows_of(outcome, "Why")
+    outcome = oracle.check(ktr, data, input_step=["INPUT", "Allowed"], **BOTH_OUTPUTS)
+    assert rows_of(outcome) and rows_of(outcome, "REJECTED")

@@ -1,5 +1,6 @@
 package kettlebridge;
 
+import java.util.List;
 import org.pentaho.di.core.exception.KettleException;
 import org.pentaho.di.core.row.RowMeta;
 import org.pentaho.di.core.row.RowMetaInterface;
@@ -7,8 +8,11 @@ import org.pentaho.di.core.row.ValueMetaInterface;
 import org.pentaho.di.core.row.value.ValueMetaBase;
 import org.pentaho.di.core.row.value.ValueMetaFactory;
 import org.pentaho.di.core.util.EnvUtil;
+import org.pentaho.di.trans.TransHopMeta;
 import org.pentaho.di.trans.TransMeta;
 import org.pentaho.di.trans.steps.groupby.GroupByMeta;
+import org.pentaho.di.trans.steps.validator.Validation;
+import org.pentaho.di.trans.steps.validator.ValidatorMeta;
 
 /** PDI's row metadata to and from a batch with one row of text per field, as metadata.py reads and writes it. */
 public class Fields {
@@ -50,6 +54,19 @@ public class Fields {
   public static void correctReports(TransMeta meta) {
     for (int s = 0; s < meta.nrSteps(); s++) {
       Object step = meta.getStep(s).getStepMetaInterface();
+      if (step instanceof ValidatorMeta) {
+        // Its error hop is reported with the fields of the steps that only supply allowed values.
+        List rules = ((ValidatorMeta) step).getValidations();
+        for (int i = 0; i < rules.size(); i++) {
+          Validation rule = (Validation) rules.get(i);
+          boolean supplied = rule.isSourcingValues() && rule.getSourcingStep() != null;
+          TransHopMeta hop = supplied ? meta.findTransHop(rule.getSourcingStep(), meta.getStep(s)) : null;
+          if (hop != null) {
+            hop.setEnabled(false);
+            meta.clearCaches();
+          }
+        }
+      }
       if (step instanceof GroupByMeta && !((GroupByMeta) step).passAllRows()) {
         // An average of text is reported as text, but written as a Number, as a sum is.
         int[] kinds = ((GroupByMeta) step).getAggregateType();
