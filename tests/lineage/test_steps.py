@@ -21,6 +21,13 @@ def test_a_field_changed_in_place_is_told_from_one_that_passes(tmp_path):
     assert node(lineage, "t.ktr: Upper").properties["analyzer"] == "plan"
 
 
+def test_a_step_that_only_lists_a_field_depends_on_it(tmp_path):
+    lineage = analyzed(
+        tmp_path, csv("a", "b"), step("WriteToLog", "Log", loglevel="log_level_debug", fields=named("a"))
+    )
+    assert ["Log" in [each.name for each in lineage.impact(name).steps] for name in "ab"] == [True, False]
+
+
 def test_copies_of_a_step_change_nothing(tmp_path):
     sort = step("SortRows", fields={"field": {"name": "a", "ascending": True}}) | {"copies": 4}
     assert analyzed(tmp_path, csv("a"), sort, table()).coverage["assumed"] == 0
@@ -75,7 +82,7 @@ def test_a_script_that_cannot_be_parsed_still_has_the_fields_that_it_names(tmp_p
 
 
 @pytest.mark.parametrize(
-    ("type", "code"), [("Formula", 'CELL([a]; "[b]")'), ("Janino", 'com.example.Text.clean(a, "b")')]
+    ("type", "code"), [("Formula", '[a] & "[b]\\u"'), ("Janino", 'com.example.Text.clean(a, "b")')]
 )
 def test_a_refused_formula_has_the_fields_that_it_names(tmp_path, type, code):
     formula = step(type, formula={"field_name": "x", "formula_string": code, "value_type": "String"})

@@ -170,6 +170,10 @@ def _describe(step: StepAnalysis, attempt: _Attempt, hops: Mapping[str, Rows]) -
         step.by_target[target_of_errors] = draft_of(planned.rejected)
     for kind, column in derivations.consulted():
         step.consult(nodes(column), kind)
+    # A step fails without a field that it lists, even if the plan never needs the value.
+    lines = [line for part in step.options.children for line in part.walk()]
+    listed = {name.lower() for line in lines if (name := line.text("name"))}
+    step.consult((node for field in arrived.values() if field.name.lower() in listed for node in field.nodes), "value")
     for left, right in derivations.joined():
         step.join(nodes(left), nodes(right))
 
