@@ -16,7 +16,7 @@ from kettle_bridge.errors import RowError, UnsupportedError
 from kettle_bridge.javascript import dates
 from kettle_bridge.javascript.patterns import translate_pattern
 from kettle_bridge.javascript.surroundings import Surroundings
-from kettle_bridge.plan.functions import markup
+from kettle_bridge.plan.functions import java, markup
 from kettle_bridge.values import java_numbers, java_text
 from kettle_bridge.values.calendar import calendar_of
 from kettle_bridge.values.date_format import DateFormat
@@ -160,10 +160,7 @@ class Host:
         return self.date_format(mask, language, zone).format(instant)
 
     def parse_date(self, text: str, mask: str | None, language: str | None = None, zone: str | None = None) -> int:
-        format = self.date_format(mask, language, zone)
-        instant, end = format.parse(text)
-        if instant is None or end == 0:
-            raise RowError(f"{shown(text)} is not a date of the form {format.mask}")
+        instant = java.read_date.exact(text, format=self.date_format(mask, language, zone))
         if abs(instant) >= 2**53:
             raise UnsupportedError(f"the date {shown(text)} is too far away for a script", "JavaScript: date")
         return instant

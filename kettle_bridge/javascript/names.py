@@ -20,8 +20,8 @@ VALUE_FUNCTIONS = _names("""
 """)
 LOGGING = _names("writeToLog print println Alert")
 KETTLE = VALUE_FUNCTIONS | _names("""
-    decode trunc truncDate getTransformationName getProcessCount LoadScriptFromTab getInputRowMeta getOutputRowMeta createRowCopy putRow
-    row rowMeta _TransformationName_
+    decode trunc truncDate getTransformationName getProcessCount LoadScriptFromTab getInputRowMeta getOutputRowMeta
+    createRowCopy putRow row rowMeta _TransformationName_
     CONTINUE_TRANSFORMATION SKIP_TRANSFORMATION ABORT_TRANSFORMATION ERROR_TRANSFORMATION
 """)
 JAVA = _names("Packages java javax org com edu net getClass JavaAdapter JavaImporter JavaException _step_")

@@ -3,6 +3,7 @@
 import json
 import logging
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import cache
 from importlib.resources import files
@@ -12,18 +13,17 @@ import numpy as np
 import pyarrow as pa
 
 from kettle_bridge.errors import RowError, UnsupportedError
-from kettle_bridge.javascript import names
+from kettle_bridge.javascript import names, transfer
 from kettle_bridge.javascript.surroundings import Surroundings
 from kettle_bridge.values.java_text import case_language
-from kettle_bridge.values.types import BINARY, DATE, INTEGER, NUMBER, TIMESTAMP, KettleType, to_column, to_values
+from kettle_bridge.values.types import KettleType
 
 if TYPE_CHECKING:
     from kettle_bridge.javascript.host import Host
 
-_RUNTIME = ("guards", "java", "builtins", "regexes", "dates", "compatibility", "functions", "conversions", "rows")
+_RUNTIME = "guards java builtins regexes dates compatibility functions conversions rows requests".split()
 _ROWS_AT_A_TIME = 4096
 _BYTES_AT_A_TIME = 8 * 2**20
-_LARGEST_EXACT = 2**53 - 1
 
 
 @dataclass(frozen=True)
@@ -58,6 +58,7 @@ class _Run:
             "refusedGlobals": sorted(names.REFUSED),
             "refusedValueMembers": sorted(names.REFUSED_VALUE_MEMBERS),
             "inexactMath": sorted(names.INEXACT_MATH),
+            "resultTypes": program.result_types,
             "locale": locale,
             "hasOwnCasing": bool(case_language(locale)),
             "standardOffset": zone.standard_offset,
@@ -78,16 +79,28 @@ class _Run:
         at_a_time = max(1, min(_ROWS_AT_A_TIME, length * _BYTES_AT_A_TIME // max(1, size)))
         for start in range(0, length, at_a_time):
             count = min(at_a_time, length - start)
-            columns = map(_as_json, (column.slice(start, count) for column in arguments), self.program.argument_types)
-            parents, results = self.outcome(f"[{','.join(columns)}]", count)
+            pieces = (column.slice(start, count) for column in arguments)
+            columns = list(map(transfer.encoded, pieces, self.program.argument_types))
+            batch, texts = ",".join(each for each, _ in columns), [text for _, text in columns if text is not None]
+            parents, results = self.outcome("process", count, f"[{batch}]", *texts)
             indices = np.arange(count) if parents is None else np.array(parents, dtype=np.int64)
-            yield pa.array(indices + start), list(map(_as_column, results, self.program.result_types))
+            yield pa.array(indices + start), [self.column(at, sent, len(indices)) for at, sent in enumerate(results)]
+
+    def column(self, index: int, sent: Any, length: int) -> pa.Array:
+        if isinstance(sent, dict):
+            # Half a character cannot come out of the engine as text.
+            with suppress(UnicodeDecodeError):
+                column = transfer.split_column(self.call(self.run, "joined", index), sent["nulls"], length)
+                if column is not None:
+                    return column
+            sent = json.loads(self.call(self.run, "listed", index))
+        return transfer.decoded(sent, self.program.result_types[index])
 
     def finish(self) -> None:
-        self.outcome(None, 0)
+        self.outcome("finish")
 
-    def outcome(self, batch: str | None, count: int) -> Any:
-        match json.loads(self.call(self.run, batch, count)):
+    def outcome(self, *request: str | int) -> Any:
+        match json.loads(self.call(self.run, *request)):
             case ["refuse", what]:
                 raise UnsupportedError(f"{what} is not supported in a script; run it on PDI", f"JavaScript: {what}")
             case ["fail", why]:
@@ -110,31 +123,3 @@ class _Run:
 def _runtime() -> str:
     folder = files("kettle_bridge.javascript") / "runtime"
     return "\n".join((folder / f"{name}.js").read_text(encoding="utf-8") for name in _RUNTIME)
-
-
-def _as_json(column: pa.Array, kind: KettleType) -> str:
-    if pa.types.is_string(column.type):
-        return json.dumps(column.to_numpy(zero_copy_only=False).tolist())
-    values = to_values(column, kind)
-    if kind is NUMBER:
-        return json.dumps(values).replace("NaN", '"NaN"').replace("Infinity", "1e999")
-    if kind in (INTEGER, DATE) and max(map(abs, filter(None, values)), default=0) > _LARGEST_EXACT:
-        if kind is DATE:
-            raise UnsupportedError("a date this far away is not supported in a script", "JavaScript: date")
-        values = [value if value is None or abs(value) <= _LARGEST_EXACT else str(value) for value in values]
-    elif kind in (TIMESTAMP, BINARY):
-        values = [None if value is None else value.hex() if kind is BINARY else divmod(value, 1000) for value in values]
-    return json.dumps(values)
-
-
-def _as_column(values: list[Any], kind: KettleType) -> pa.Array:
-    decode = _DECODERS.get(kind)
-    return to_column([None if value is None else decode(value) for value in values] if decode else values, kind)
-
-
-_DECODERS: dict[KettleType, Any] = {
-    INTEGER: int,
-    NUMBER: float,
-    BINARY: bytes.fromhex,
-    TIMESTAMP: lambda pair: pair[0] * 1000 + pair[1],
-}

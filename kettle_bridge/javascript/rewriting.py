@@ -51,7 +51,7 @@ class _Rewriter:
     def pieces(self, node: Node) -> Pieces:
         match node.type:
             case "comment" | "html_comment":
-                return ["\n" * self.script.text(node).count("\n") or " "]
+                return [" "]
             case "string":
                 return [self.script.text(node)]
             case "regex":
@@ -69,6 +69,9 @@ class _Rewriter:
                 return self.changed(node, {part(node, "body"): ["{", _USE_FUEL, part(node, "body"), "}"]})
             case "throw_statement":
                 return [f"throw {RESERVED}.thrown((", parts(node)[0], "));"]
+            case "unary_expression" if node.children[0].type == "typeof" and parts(node)[0].type == "identifier":
+                name = self.script.text(parts(node)[0])
+                return [f' {RESERVED}.typeOf(typeof {name},typeof {name}==="object"&&{name})']
             case "binary_expression":
                 return self.comparison(node)
         return self.changed(node, {})

@@ -73,7 +73,8 @@ def _is_constant(script: ParsedScript, value: Node) -> bool:
 
 def _changes_lasting_objects(usage: Usage) -> bool:
     """Built-in objects and the start script's functions last. So a script may only change objects that it makes."""
-    made, others = set(), set()
+    made: set[str] = set()
+    others: set[str] = set()
     for script in usage.scripts:
         for node in within(script.root):
             target = target_of(node)

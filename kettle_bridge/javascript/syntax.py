@@ -31,6 +31,8 @@ _ES5 = frozenset(
 )
 _NEWER_TOKENS = frozenset("** **= ?? ??= &&= ||= ?. let const async await of".split())
 _ES5_NUMBER = re.compile(r"0[xX][0-9a-fA-F]+|[0-9.]+([eE][-+]?[0-9]+)?")
+_ENDED_BY_SEMICOLON = ("expression_statement", "variable_declaration", "return_statement", "throw_statement")
+_GAP = re.compile(rb"(?:\s|//[^\n]*|/\*.*?\*/)*", re.S)
 _FOR_EACH = re.compile(rb"\bfor(\s+each)\s*\(")
 
 
@@ -164,9 +166,22 @@ def _declared_in(script: ParsedScript, body: Node) -> list[str]:
     return list(dict.fromkeys(names))
 
 
+def _trips_rhino(script: ParsedScript, node: Node) -> bool:
+    """Rhino takes no comma at the end of a list, and forgets a line break that comes before a block comment."""
+    if node.type not in ("arguments", "formal_parameters", *_ENDED_BY_SEMICOLON) or node.has_error:
+        return False
+    tokens = [child for child in node.children if child.type != "comment"]
+    if node.type not in _ENDED_BY_SEMICOLON:
+        return tokens[-2].type == ","
+    gap = _GAP.match(script.source, tokens[-1].end_byte)
+    assert gap
+    is_last = script.source[gap.end() : gap.end() + 1] in (b"", b"}")
+    return tokens[-1].type != ";" and gap[0].rstrip(b" \t").endswith(b"*/") and not is_last
+
+
 def _check(script: ParsedScript, node: Node, is_top: bool) -> None:
     kind = node.type
-    if node.is_error or node.is_missing or (kind == "return_statement" and is_top):
+    if node.is_error or node.is_missing or (kind == "return_statement" and is_top) or _trips_rhino(script, node):
         raise script.refusal(node, "this syntax (an error, or Rhino's own, such as XML)", "syntax")
     if node.is_named:
         is_newer = (

@@ -13,6 +13,7 @@ from kettle_bridge.javascript.syntax import FUNCTIONS, ParsedScript, part, parts
 _CHANGING_METHODS = ("push", "unshift", "splice", "set", "nvl", "replace")
 _ARITHMETIC = frozenset("+ - * / % < > <= >= & | ^ << >> >>> ~".split())
 _CONVERTERS = names.VALUE_FUNCTIONS | {"parseInt", "parseFloat", "isNaN", "String", "Number"}
+_PLAIN_CONTAINERS = ("expression_statement", "variable_declaration", "arguments", "array")
 _CONDITIONS = ("condition", "value", "right")
 
 
@@ -88,9 +89,10 @@ class Usage:
                 operator and operator.type in ("&&", "||")
             ):
                 pending.append(parts(node)[0])
+            elif node.type in FUNCTIONS or (operator and operator.type == "typeof"):
+                continue
             elif node.type.endswith(("_expression", "_declarator")) or node.type in _PLAIN_CONTAINERS:
-                if node.type not in FUNCTIONS and not (operator and operator.type == "typeof"):
-                    pending += parts(node)
+                pending += parts(node)
         return found
 
     def needing_wrappers(self) -> set[str]:
@@ -130,9 +132,6 @@ class Usage:
                 if callee in script.globals and script.globals[callee] in self.writes:
                     flows[_call_of(script.globals[callee])] |= _deciding(script, node)
         return flows
-
-
-_PLAIN_CONTAINERS = ("expression_statement", "variable_declaration", "arguments", "array")
 
 
 def reaching(flows: dict[str, set[str]], name: str) -> set[str]:

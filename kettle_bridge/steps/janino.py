@@ -20,7 +20,7 @@ def java_expression(step: Step) -> Stream:
     for field in computed:
         if field.holder.type != field.declared:
             raise step.unsupported(
-                f"it puts a {field.declared} into the {field.holder.type} field '{field.holder.name}'; make a new field",
+                f"it puts a {field.declared} into the {field.holder.type} field '{field.holder.name}'; add a field",
                 "Java: replacing a field of another type",
             )
         result = compile_java_expression(step, rows, visible_fields(rows, computed), field.text)

@@ -121,9 +121,9 @@ class _Planner:
         surroundings = self.surroundings()
         for script, node in self.usage.references("getVariable"):
             arguments = script.parents[node].child_by_field_name("arguments")
-            for name in parts(arguments)[:1] if arguments else ():
-                if name.type == "string":
-                    surroundings.variable(script.text(name)[1:-1])
+            for first in parts(arguments)[:1] if arguments else ():
+                if first.type == "string":
+                    surroundings.variable(script.text(first)[1:-1])
 
     def normalise(self) -> None:
         """Compatibility mode reads each text field that it offers as a Value, and writes that back."""

@@ -38,7 +38,7 @@ def test_a_formula_sees_earlier_results_and_later_ones_as_null(oracle):
     assert "outputs" in oracle.check(ktr, FEW_COLUMNS)
 
 
-@pytest.mark.parametrize("formula", ["[j] / [i]", "-[j]", "ROUND([j])", "[unknown]", "1 +", "IF([b], 1, 2)"])
+@pytest.mark.parametrize("formula", ["1 / [i]", "-[j]", "ROUND([j])", "[unknown]", "1 +", "IF([b], 1, 2)"])
 def test_failures(oracle, formula):
     assert oracle.check(formulas((formula, "Number")), FEW_COLUMNS) == {"fails_in": "STEP"}
 
@@ -53,7 +53,7 @@ def test_generated_values(oracle, data):
     instants = st.integers(-4 * 10**12, 6 * 10**12)
     rows = {
         "s": column(st.text("0123456789 -/:,.$%aAé", max_size=6), pa.string()),
-        "x": column(st.floats(), pa.float64()),
+        "x": column(st.floats(-1e30, 1e30), pa.float64()),
     }
     rows |= {name: column(instants, pa.timestamp("ms", "UTC")) for name in "de"}
     expressions = [

@@ -59,7 +59,7 @@ def test_generated_values(oracle, rows):
     ("expression", "reason"),
     [
         ("java.util.UUID.randomUUID().toString()", "java.util.UUID"),
-        ('String.format("%s", s)', r"String.format\(String, String\)"),
+        ('String.format("%.2f", x)', "%.2f in String.format"),
         ('"" + Math.sin(x)', "Math.sin"),
         ('"" + (s instanceof String)', "syntax"),
         ('"" + 1.5f', "float"),

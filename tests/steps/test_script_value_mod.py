@@ -49,6 +49,13 @@ def test_fields_pass_through_variables(oracle):
     )
 
 
+@pytest.mark.parametrize("text", ["\x01", "a\0b", "\x01end\0", "😀"])
+def test_any_text_gets_into_a_script_and_out(oracle, text):
+    oracle.check(
+        javascript("var v = s, w = s && s.substr(0, 1);", {"v": "String", "w": "String"}), {"s": [text, None, ""]}
+    )
+
+
 def test_replacing_and_renaming(oracle):
     outputs = {
         "s": {"type": "Integer", "replace": True},
@@ -130,7 +137,9 @@ def test_compatibility_mode_pads_to_a_fields_length(oracle):
 @given(
     st.lists(
         st.tuples(
-            st.text(max_size=8), st.integers(-(10**17), 10**17).map(lambda k: k / 997), st.integers(-4 * 10**12, 8 * 10**12)
+            st.text(max_size=8),
+            st.integers(-(10**17), 10**17).map(lambda k: k / 997),
+            st.integers(-4 * 10**12, 8 * 10**12),
         ),
         min_size=20,
     )
@@ -138,8 +147,9 @@ def test_compatibility_mode_pads_to_a_fields_length(oracle):
 def test_generated_values(oracle, rows):
     texts, numbers, instants = zip(*rows, strict=True)
     expressions = samples.lines("""
-        trim(s) + initCap(s) ## s.toUpperCase() ## s.replace(/\\W+/g, '-') ## parseInt(s) ## isNum(s) ## x ## x.toFixed(3)
-        num2str(x, '#,##0.00') ## Math.round(x) ## d ## new Date(d.getTime()) ## week(d) ## dateAdd(d, 'm', 5)
+        trim(s) + initCap(s) ## s.toUpperCase() ## s.replace(/\\W+/g, '-') ## parseInt(s) ## isNum(s) ## x
+        x.toFixed(3) ## num2str(x, '#,##0.00') ## Math.round(x) ## d ## new Date(d.getTime()) ## week(d)
+        dateAdd(d, 'm', 5)
     """)
     oracle.check_live(
         attempts(expressions), {"s": texts, "x": numbers, "d": pa.array(instants, pa.timestamp("ms", "UTC"))}
@@ -154,6 +164,7 @@ def test_generated_values(oracle, rows):
         ("loadFileContent('notes.txt');", "outside the transformation"),
         ("var v = <a/>;", "line 1"),
         ("\nlet v = 1;", "line 2"),
+        ("var v = 1\n/* Rhino wants a semicolon */ v++", "syntax"),
         ("var v = `a`;", "template string"),
         ("/(?<=a)b/.test(s);", "regular expression"),
         ("getVariable('os.name', '');", "only PDI knows"),
@@ -170,6 +181,7 @@ def test_refused_before_any_row(tmp_path, script, reason):
     [
         ("this['ja' + 'va'].lang", "java"),
         ("d.setTime(0)", "setTime"),
+        ("Array.prototype.push = function () {}", "redefining push"),
         ("eval('1 + 1')", "eval"),
         ("(function () {}).constructor('return 1')", "Function"),
         ("Object.keys({b: 1, 2: 1})", "numeric keys"),

@@ -1,14 +1,23 @@
 // Cuts the standard library back to Rhino's, and gives it Rhino's habits.
 const STANDARD_MEMBERS = [
   [scope, standardGlobals.join(" ")],
-  [Object, "getPrototypeOf keys getOwnPropertyNames getOwnPropertyDescriptor defineProperty defineProperties create"
-    + " isExtensible preventExtensions isSealed isFrozen seal freeze"],
+  [
+    Object,
+    "getPrototypeOf keys getOwnPropertyNames getOwnPropertyDescriptor defineProperty defineProperties create" +
+      " isExtensible preventExtensions isSealed isFrozen seal freeze",
+  ],
   [Array, "isArray"],
-  [Array.prototype, "toLocaleString join reverse sort push pop shift unshift splice concat slice indexOf lastIndexOf"
-    + " every filter forEach map some reduce reduceRight"],
+  [
+    Array.prototype,
+    "toLocaleString join reverse sort push pop shift unshift splice concat slice indexOf lastIndexOf" +
+      " every filter forEach map some reduce reduceRight",
+  ],
   [String, "fromCharCode"],
-  [String.prototype, "charAt charCodeAt indexOf lastIndexOf split substring toLowerCase toUpperCase substr concat slice"
-    + " bold italics fixed strike small big blink sup sub fontsize fontcolor link anchor match search replace trim"],
+  [
+    String.prototype,
+    "charAt charCodeAt indexOf lastIndexOf split substring toLowerCase toUpperCase substr concat slice" +
+      " bold italics fixed strike small big blink sup sub fontsize fontcolor link anchor match search replace trim",
+  ],
   [Math, "abs ceil floor max min random round sqrt E PI LN10 LN2 LOG2E LOG10E SQRT1_2 SQRT2"],
   [JSON, "parse stringify"],
   [Error, ""],
@@ -23,10 +32,18 @@ for (const [owner, names] of STANDARD_MEMBERS) {
 lacking(scope, "", refusedGlobals.join(" "));
 lacking(Math, "Math.", inexactMath.join(" "));
 lacking(Object.prototype, "", "toSource __parent__");
-lacking(Array, "Array.", "join reverse sort push pop shift unshift splice concat slice indexOf lastIndexOf every filter"
-  + " forEach map some reduce reduceRight");
-lacking(String, "String.", "charAt charCodeAt indexOf lastIndexOf split substring toLowerCase toUpperCase substr concat"
-  + " slice equalsIgnoreCase match search replace localeCompare toLocaleLowerCase");
+lacking(
+  Array,
+  "Array.",
+  "join reverse sort push pop shift unshift splice concat slice indexOf lastIndexOf every filter" +
+    " forEach map some reduce reduceRight",
+);
+lacking(
+  String,
+  "String.",
+  "charAt charCodeAt indexOf lastIndexOf split substring toLowerCase toUpperCase substr concat" +
+    " slice equalsIgnoreCase match search replace localeCompare toLocaleLowerCase",
+);
 lacking(String.prototype, "", "toLocaleLowerCase toLocaleUpperCase");
 lacking(Error.prototype, "an error's ", "fileName lineNumber stack javaException rhinoException");
 
@@ -36,7 +53,11 @@ function NoFunction() {
 }
 NoFunction.prototype = Function.prototype;
 define(Function.prototype, { constructor: NoFunction, toString: () => refuse("the text of a function") });
-defineProperty(Function.prototype, Symbol.toPrimitive, { value(hint) { return hint === "number" ? NaN : this.toString(); } });
+defineProperty(Function.prototype, Symbol.toPrimitive, {
+  value(hint) {
+    return hint === "number" ? NaN : this.toString();
+  },
+});
 
 // QuickJS lists an object's whole-number keys in ascending order, and Rhino in the order of their making.
 function inKnownOrder(value) {
@@ -109,9 +130,13 @@ define(JSON, {
   },
   stringify(value, replacer, indent) {
     if (isArray(replacer)) return toJson(value, replacer, indent);
-    return toJson(value, function (key, member) {
-      return inKnownOrder(typeof replacer === "function" ? replacer.call(this, key, member) : member);
-    }, indent);
+    return toJson(
+      value,
+      function (key, member) {
+        return inKnownOrder(typeof replacer === "function" ? replacer.call(this, key, member) : member);
+      },
+      indent,
+    );
   },
 });
 define(Array.prototype, {
@@ -147,7 +172,8 @@ define(String.prototype, {
     return sameIgnoringCase(`${this}`, `${other}`);
   },
   localeCompare(other) {
-    const left = `${this}`, right = `${other}`;
+    const left = `${this}`,
+      right = `${other}`;
     if (left === right) return 0;
     if (!/^([0-9a-z]*|[0-9A-Z]*)$/.test(left + right) || !/^en/.test(locale)) refuse("localeCompare of such text");
     return left < right ? -1 : 1;

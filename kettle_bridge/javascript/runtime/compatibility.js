@@ -1,14 +1,17 @@
 // Compatibility mode, in which each field is one of Kettle 2's Value objects.
 const VALUE_DATE_MASK = "yyyy/MM/dd HH:mm:ss.SSS";
-const LENGTH = Symbol("length"), PRECISION = Symbol("precision"), NAME = Symbol("name");
+const LENGTH = Symbol("length"),
+  PRECISION = Symbol("precision"),
+  NAME = Symbol("name");
 
-const padded = (text, width) => (text + Array(width + 1).join(" ")).slice(0, width);
-const zeros = (count) => Array(count + 1).join("0");
+const padded = (text, width) => (text + repeat.call(" ", width)).slice(0, width);
+const zeros = (count) => repeat.call("0", count);
 
 function numberMask(number, length, precision) {
   const sign = number >= 0 ? " " : "";
   if (precision < 0) return `${sign}${zeros(length)}.00`;
-  const mask = sign + zeros(length + 1), point = length - precision + sign.length;
+  const mask = sign + zeros(length + 1),
+    point = length - precision + sign.length;
   return point >= 0 && point < mask.length ? `${mask.slice(0, point)}.${mask.slice(point + 1)}` : mask;
 }
 
@@ -16,10 +19,14 @@ function textOf(value) {
   const held = value[HELD];
   if (held === null) return null;
   switch (value[TYPE]) {
-    case "Number": return ask("double_text", exactText(held));
-    case "Date": return ask("format_date", held, VALUE_DATE_MASK);
-    case "Boolean": return held ? "Y" : "N";
-    default: return `${held}`;
+    case "Number":
+      return ask("double_text", exactText(held));
+    case "Date":
+      return ask("format_date", held, VALUE_DATE_MASK);
+    case "Boolean":
+      return held ? "Y" : "N";
+    default:
+      return `${held}`;
   }
 }
 
@@ -28,11 +35,16 @@ function longOf(value) {
   const held = value[HELD];
   if (held === null) return 0;
   switch (value[TYPE]) {
-    case "String": return fromLongText(ask("long_or_zero", held));
-    case "Number": return longFrom(Math.round(held));
-    case "BigNumber": return fromLongText(ask("decimal_to_long", held));
-    case "Integer": return held;
-    default: return +held;
+    case "String":
+      return fromLongText(ask("long_or_zero", held));
+    case "Number":
+      return longFrom(Math.round(held));
+    case "BigNumber":
+      return fromLongText(ask("decimal_to_long", held));
+    case "Integer":
+      return held;
+    default:
+      return +held;
   }
 }
 
@@ -58,19 +70,30 @@ class Value extends JavaObject {
   }
 
   [TEXT]() {
-    const held = this[HELD], type = this[TYPE], length = this[LENGTH];
-    if (type === "String") return length > 0 ? padded(held ?? "", Math.min(length, 16384)) : held ?? "";
+    const held = this[HELD],
+      type = this[TYPE],
+      length = this[LENGTH];
+    if (type === "String") return length > 0 ? padded(held ?? "", Math.min(length, 16384)) : (held ?? "");
     if (held === null) return length > 0 && (type === "Number" || type === "Integer") ? padded("", length) : "";
     switch (type) {
       case "Number":
-        return ask("format_number", exactText(held),
-          length < 1 ? " ##########0.0########;-#########0.0########" : numberMask(held, length, this[PRECISION]));
+        return ask(
+          "format_number",
+          exactText(held),
+          length < 1 ? " ##########0.0########;-#########0.0########" : numberMask(held, length, this[PRECISION]),
+        );
       case "Integer":
-        return ask("format_long", `${held}`,
-          length < 1 ? " ###############0;-###############0" : (held >= 0 ? " " : "") + zeros(length));
-      case "Date": return ask("format_date", held, VALUE_DATE_MASK, "en");
-      case "BigNumber": return /^en/.test(locale) ? held : refuse(`a BigNumber's text in the locale ${locale}`);
-      default: return `${held}`;
+        return ask(
+          "format_long",
+          `${held}`,
+          length < 1 ? " ###############0;-###############0" : (held >= 0 ? " " : "") + zeros(length),
+        );
+      case "Date":
+        return ask("format_date", held, VALUE_DATE_MASK, "en");
+      case "BigNumber":
+        return /^en/.test(locale) ? held : refuse(`a BigNumber's text in the locale ${locale}`);
+      default:
+        return `${held}`;
     }
   }
 
@@ -79,14 +102,30 @@ class Value extends JavaObject {
     return super.toString();
   }
 
-  getName() { return new JavaString(this[NAME]); }
-  getTypeDesc() { return new JavaString(this[TYPE]); }
-  isNull() { return this[HELD] === null; }
-  isEmpty() { return false; }
-  isNumeric() { return /Number|Integer/.test(this[TYPE]); }
-  getString() { return javaText(textOf(this)); }
-  getStringLength() { return textOf(this)?.length ?? 0; }
-  getInteger() { return isSafeInteger(longOf(this)) ? longOf(this) : refuse("getInteger() of a number this large"); }
+  getName() {
+    return new JavaString(this[NAME]);
+  }
+  getTypeDesc() {
+    return new JavaString(this[TYPE]);
+  }
+  isNull() {
+    return this[HELD] === null;
+  }
+  isEmpty() {
+    return false;
+  }
+  isNumeric() {
+    return /Number|Integer/.test(this[TYPE]);
+  }
+  getString() {
+    return javaText(textOf(this));
+  }
+  getStringLength() {
+    return textOf(this)?.length ?? 0;
+  }
+  getInteger() {
+    return isSafeInteger(longOf(this)) ? longOf(this) : refuse("getInteger() of a number this large");
+  }
 
   getNumber() {
     return this[TYPE] === "String" && this[HELD] !== null ? +ask("double_or_zero", this[HELD]) : +this[HELD];
@@ -109,7 +148,12 @@ class Value extends JavaObject {
   }
 
   Clone() {
-    return new Value(this[HELD], { name: this[NAME], type: this[TYPE], length: this[LENGTH], precision: this[PRECISION] });
+    return new Value(this[HELD], {
+      name: this[NAME],
+      type: this[TYPE],
+      length: this[LENGTH],
+      precision: this[PRECISION],
+    });
   }
 
   setNull() {
@@ -118,6 +162,7 @@ class Value extends JavaObject {
   }
 
   setValue(fresh) {
+    if (fresh === null) fail("setValue cannot take null; use setNull");
     if (typeof fresh === "string" || fresh instanceof JavaString) assign(this, "String", `${fresh}`);
     else if (typeof fresh === "number") assign(this, "Number", fresh);
     else if (typeof fresh === "boolean") assign(this, "Boolean", fresh);
@@ -133,12 +178,19 @@ class Value extends JavaObject {
     return this;
   }
 
-  trim() { return changeText(this, kettleTrim); }
-  upper() { return changeText(this, javaUpper); }
-  lower() { return changeText(this, javaLower); }
+  trim() {
+    return changeText(this, kettleTrim);
+  }
+  upper() {
+    return changeText(this, javaUpper);
+  }
+  lower() {
+    return changeText(this, javaLower);
+  }
 
   substr(start, end = -1) {
-    const from = intArgument(start), to = intArgument(end);
+    const from = intArgument(start),
+      to = intArgument(end);
     return changeText(this, (text) => (from < 0 ? text : javaSubstring(text, from, to < 0 ? undefined : to)));
   }
 
@@ -155,6 +207,10 @@ class Value extends JavaObject {
 }
 
 for (const type of ["String", "Number", "Integer", "BigNumber", "Date", "Boolean", "Binary"]) {
-  define(Value.prototype, { [`is${type}`]() { return this[TYPE] === type; } });
+  define(Value.prototype, {
+    [`is${type}`]() {
+      return this[TYPE] === type;
+    },
+  });
 }
 lacking(Value.prototype, "a Value's ", refusedValueMembers.join(" "));

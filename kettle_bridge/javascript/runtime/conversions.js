@@ -3,7 +3,8 @@
 const exactText = (number) => (is(number, -0) ? "-0" : `${number}`);
 const sentNumber = (number) => (isFinite(number) && !is(number, -0) ? number : exactText(number));
 const fromLongText = (text) => (isSafeInteger(+text) ? +text + 0 : text);
-const longFrom = (number) => (isSafeInteger(trunc(number)) ? trunc(number) + 0 : fromLongText(ask("double_to_long", `${number}`)));
+const longFrom = (number) =>
+  isSafeInteger(trunc(number)) ? trunc(number) + 0 : fromLongText(ask("double_to_long", `${number}`));
 const receivedNumber = (value) => (value === null ? null : +value);
 
 // For each type, what a field is in a script: wrapped as in PDI, or plain where the script cannot tell.
@@ -44,6 +45,7 @@ const CONVERTERS = {
     return value === undefined ? null : unconvertible(value, "Number");
   },
   Integer(value) {
+    if (typeof value === "number" && (value | 0) === value) return value;
     if (typeof value === "number" || value instanceof Number) return longFrom(+value);
     if (typeof value === "string" || value instanceof String) return parseLong(`${value}`);
     if (value instanceof Value) return longOf(value);
@@ -65,7 +67,8 @@ const CONVERTERS = {
     const time = Math.round(typeof value === "number" ? value : +ask("parse_double", `${value}`)) || 0;
     return isSafeInteger(time) ? time : refuse("a date this far away");
   },
-  Boolean: (value) => (typeof value === "boolean" ? value : storedAs("Boolean", value instanceof JavaBoolean ? {} : value)),
+  Boolean: (value) =>
+    typeof value === "boolean" ? value : storedAs("Boolean", value instanceof JavaBoolean ? {} : value),
   Timestamp: (value) => storedAs("Timestamp", value),
   Binary: (value) => storedAs("Binary", value),
 };
@@ -76,10 +79,14 @@ function storedAs(type, value) {
   if (type === "String" && (typeof value === "string" || value instanceof String)) return `${value}`;
   if (type === "Number" && typeof value === "number") return sentNumber(value);
   if (type === "Boolean" && typeof value === "boolean") return value;
-  if (value instanceof JavaNumber && value[TYPE] === type) return type === "Number" ? sentNumber(value[HELD]) : value[HELD];
+  if (value instanceof JavaNumber && value[TYPE] === type)
+    return type === "Number" ? sentNumber(value[HELD]) : value[HELD];
   if (value instanceof JavaTimestamp) {
     if (type === "Timestamp") return [value[HELD], value[MICROSECONDS]];
-  } else if (value instanceof ({ String: JavaString, Boolean: JavaBoolean, Date: JavaDate, Binary: JavaBytes }[type] ?? NoFunction)) {
+  } else if (
+    value instanceof
+    ({ String: JavaString, Boolean: JavaBoolean, Date: JavaDate, Binary: JavaBytes }[type] ?? NoFunction)
+  ) {
     return value[HELD];
   }
   return refuse(`a ${type} field whose value is of another type`);

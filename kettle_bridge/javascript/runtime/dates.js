@@ -35,13 +35,16 @@ function RhinoDate(...values) {
 function dayText(date) {
   const local = wallClock(date);
   if (local.getUTCFullYear() < 0) refuse("the text of a date before the year 0");
-  const day = digits(local.getUTCDate(), 2), year = digits(local.getUTCFullYear(), 4);
+  const day = digits(local.getUTCDate(), 2),
+    year = digits(local.getUTCFullYear(), 4);
   return `${DAY_NAMES[local.getUTCDay()]} ${MONTH_NAMES[local.getUTCMonth()]} ${day} ${year}`;
 }
 
 function timeText(date) {
-  const time = getTime.call(date), local = wallClock(date);
-  const minutes = Math.floor((getTime.call(local) - time) / 60000), size = Math.abs(minutes);
+  const time = getTime.call(date),
+    local = wallClock(date);
+  const minutes = Math.floor((getTime.call(local) - time) / 60000),
+    size = Math.abs(minutes);
   const offset = (minutes > 0 ? "+" : "-") + digits(trunc(size / 60) * 100 + (size % 60), 4);
   const clock = [local.getUTCHours(), local.getUTCMinutes(), local.getUTCSeconds()].map((part) => digits(part, 2));
   return `${clock.join(":")} GMT${offset} (${ask("format_date", inTwinYear(time), "zzz")})`;
@@ -54,15 +57,22 @@ function ifValid(format) {
 }
 
 function inEnglish(mask) {
-  return ifValid((date) => (locale === "en_US"
-    ? ask("format_date", getTime.call(date), mask)
-    : refuse(`a date's toLocaleString in the locale ${locale}`)));
+  return ifValid((date) =>
+    locale === "en_US"
+      ? ask("format_date", getTime.call(date), mask)
+      : refuse(`a date's toLocaleString in the locale ${locale}`),
+  );
 }
 
 for (const part of ["FullYear", "Month", "Date", "Day", "Hours", "Minutes", "Seconds", "Milliseconds"]) {
-  const get = Date.prototype[`getUTC${part}`], set = Date.prototype[`setUTC${part}`];
+  const get = Date.prototype[`getUTC${part}`],
+    set = Date.prototype[`setUTC${part}`];
   define(Date.prototype, {
-    [`get${part}`]: isUtc ? get : function () { return get.call(wallClock(this)); },
+    [`get${part}`]: isUtc
+      ? get
+      : function () {
+          return get.call(wallClock(this));
+        },
   });
   if (set === undefined) continue;
   define(Date.prototype, {
@@ -92,7 +102,9 @@ define(Date.prototype, {
   toGMTString: toUTCString,
   toISOString() {
     const time = getTime.call(this);
-    return isNaN(time) ? fail("the date is invalid") : ask("format_date", time, "yyyy-MM-dd'T'HH:mm:ss.SSS'Z'", "en", "UTC");
+    return isNaN(time)
+      ? fail("the date is invalid")
+      : ask("format_date", time, "yyyy-MM-dd'T'HH:mm:ss.SSS'Z'", "en", "UTC");
   },
   toLocaleString: inEnglish("MMMM d, yyyy h:mm:ss a z"),
   toLocaleDateString: inEnglish("MMMM d, yyyy"),

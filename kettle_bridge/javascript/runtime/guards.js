@@ -7,6 +7,7 @@ const { defineProperty, hasOwn, is, keys } = Object;
 const { parse: fromJson, stringify: toJson } = JSON;
 const { isFinite, isNaN, isSafeInteger } = Number;
 const { trunc } = Math;
+const { repeat } = String.prototype;
 const { isArray } = Array;
 
 const FUEL = 200;

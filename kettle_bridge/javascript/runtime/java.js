@@ -1,5 +1,7 @@
 // The Java objects that reach a script without its naming a class: dates, and what Java methods return.
 const HELD = Symbol("held");
+const TYPE = Symbol("type");
+const TEXT = Symbol("text");
 
 class JavaObject {
   constructor(held) {
@@ -15,7 +17,6 @@ class JavaObject {
   }
 }
 
-const TEXT = Symbol("text");
 define(JavaObject.prototype, { [TEXT]: () => refuse("the text of this Java object") });
 lacking(JavaObject.prototype, "Java's ", "getClass class hashCode equals compareTo clone valueOf toJSON");
 
@@ -40,26 +41,54 @@ function withArguments(values, ...counts) {
 }
 
 function javaSubstring(text, from, to = text.length) {
-  return from < 0 || to > text.length || from > to ? fail(`no characters ${from} to ${to} in '${text}'`) : text.slice(from, to);
+  return from < 0 || to > text.length || from > to
+    ? fail(`no characters ${from} to ${to} in '${text}'`)
+    : text.slice(from, to);
 }
 
 const javaUpper = (text) => (hasOwnCasing ? ask("upper", text) : text.toUpperCase());
 const javaLower = (text) => (hasOwnCasing ? ask("lower", text) : text.toLowerCase());
 
 class JavaString extends JavaObject {
-  [TEXT]() { return this[HELD]; }
-  length() { return this[HELD].length; }
-  isEmpty() { return this[HELD] === ""; }
-  charAt(at) { return javaSubstring(this[HELD], intArgument(at), intArgument(at) + 1).charCodeAt(0); }
-  trim() { return new JavaString(replace.call(this[HELD], /^[\0- ]+|(?<![\0- ])[\0- ]+$/g, "")); }
-  concat(other) { return new JavaString(this[HELD] + textArgument(other)); }
-  contains(part) { return this[HELD].indexOf(charactersArgument(part)) >= 0; }
-  matches(pattern) { return ask("match_groups", this[HELD], textArgument(pattern)) !== null; }
-  equals(other) { return (typeof other === "string" || other instanceof JavaString) && this[HELD] === `${other}`; }
-  equalsIgnoreCase(other) { return other !== null && sameIgnoringCase(this[HELD], textArgument(other)); }
-  compareTo(other) { return ask("compare", this[HELD], charactersArgument(other)); }
-  substring(...ends) { return new JavaString(javaSubstring(this[HELD], ...ends.map(intArgument))); }
-  indexOf(part, from = 0) { return this[HELD].indexOf(textArgument(part), intArgument(from)); }
+  [TEXT]() {
+    return this[HELD];
+  }
+  length() {
+    return this[HELD].length;
+  }
+  isEmpty() {
+    return this[HELD] === "";
+  }
+  charAt(at) {
+    return javaSubstring(this[HELD], intArgument(at), intArgument(at) + 1).charCodeAt(0);
+  }
+  trim() {
+    return new JavaString(replace.call(this[HELD], /^[\0- ]+|(?<![\0- ])[\0- ]+$/g, ""));
+  }
+  concat(other) {
+    return new JavaString(this[HELD] + textArgument(other));
+  }
+  contains(part) {
+    return this[HELD].indexOf(charactersArgument(part)) >= 0;
+  }
+  matches(pattern) {
+    return ask("match_groups", this[HELD], textArgument(pattern)) !== null;
+  }
+  equals(other) {
+    return (typeof other === "string" || other instanceof JavaString) && this[HELD] === `${other}`;
+  }
+  equalsIgnoreCase(other) {
+    return other !== null && sameIgnoringCase(this[HELD], textArgument(other));
+  }
+  compareTo(other) {
+    return ask("compare", this[HELD], charactersArgument(other));
+  }
+  substring(...ends) {
+    return new JavaString(javaSubstring(this[HELD], ...ends.map(intArgument)));
+  }
+  indexOf(part, from = 0) {
+    return this[HELD].indexOf(textArgument(part), intArgument(from));
+  }
 
   toUpperCase() {
     withArguments(arguments, 0);
@@ -87,6 +116,7 @@ class JavaString extends JavaObject {
   }
 
   replace(old, fresh) {
+    if (old instanceof RegExp) fail("Java's replace takes no regular expression; use replaceAll");
     if (charactersArgument(old) === "") refuse("replacing empty text");
     return new JavaString(this[HELD].split(`${old}`).join(charactersArgument(fresh)));
   }
@@ -108,9 +138,13 @@ class JavaString extends JavaObject {
 for (const name of ["substr", "slice", "match", "search", "charCodeAt", "localeCompare"]) {
   define(JavaString.prototype, { [name]: String.prototype[name] });
 }
-lacking(JavaString.prototype, "Java's String.", "0 1 2 bytes getBytes empty blank isBlank toCharArray getChars intern"
-  + " codePointAt codePointBefore codePointCount compareToIgnoreCase contentEquals regionMatches subSequence strip"
-  + " stripLeading stripTrailing repeat lines chars format formatted join indent");
+lacking(
+  JavaString.prototype,
+  "Java's String.",
+  "0 1 2 bytes getBytes empty blank isBlank toCharArray getChars intern" +
+    " codePointAt codePointBefore codePointCount compareToIgnoreCase contentEquals regionMatches subSequence strip" +
+    " stripLeading stripTrailing repeat lines chars format formatted join indent",
+);
 
 // An element of `row`. It holds its Kettle type and its value as the host sent it.
 class JavaNumber extends JavaObject {
@@ -119,20 +153,37 @@ class JavaNumber extends JavaObject {
     this[TYPE] = type;
   }
 
-  [TEXT]() { return this[TYPE] === "Number" ? ask("double_text", exactText(this[HELD])) : `${this[HELD]}`; }
-  doubleValue() { return +this[HELD]; }
-  longValue() { return isSafeInteger(trunc(this[HELD])) ? trunc(this[HELD]) + 0 : refuse("a long this large"); }
-  intValue() { return intArgument(this) + 0; }
+  [TEXT]() {
+    return this[TYPE] === "Number" ? ask("double_text", exactText(this[HELD])) : `${this[HELD]}`;
+  }
+  doubleValue() {
+    return +this[HELD];
+  }
+  longValue() {
+    return isSafeInteger(trunc(this[HELD])) ? trunc(this[HELD]) + 0 : refuse("a long this large");
+  }
+  intValue() {
+    return intArgument(this) + 0;
+  }
 }
 
-const TYPE = Symbol("type");
-lacking(JavaNumber.prototype, "a Java number's ", "floatValue shortValue byteValue isNaN isInfinite add subtract multiply"
-  + " divide setScale scale precision round abs negate signum toPlainString stripTrailingZeros");
+lacking(
+  JavaNumber.prototype,
+  "a Java number's ",
+  "floatValue shortValue byteValue isNaN isInfinite add subtract multiply" +
+    " divide setScale scale precision round abs negate signum toPlainString stripTrailingZeros",
+);
 
 class JavaBoolean extends JavaObject {
-  [TEXT]() { return `${this[HELD]}`; }
-  booleanValue() { return this[HELD]; }
-  [Symbol.toPrimitive](hint) { return hint === "string" ? this[TEXT]() : this[HELD]; }
+  [TEXT]() {
+    return `${this[HELD]}`;
+  }
+  booleanValue() {
+    return this[HELD];
+  }
+  [Symbol.toPrimitive](hint) {
+    return hint === "string" ? this[TEXT]() : this[HELD];
+  }
 }
 
 class JavaBytes extends JavaObject {}
@@ -142,8 +193,15 @@ lacking(JavaBytes.prototype, "binary data's ", "length 0 1");
 function calendarFields(time) {
   if (!isUtc || time < -12e12 || time > 8e15) return ask("calendar_fields", time);
   const date = new Date(time);
-  return [date.getUTCFullYear(), date.getUTCMonth(), date.getUTCDate(), date.getUTCDay(),
-    date.getUTCHours(), date.getUTCMinutes(), date.getUTCSeconds()];
+  return [
+    date.getUTCFullYear(),
+    date.getUTCMonth(),
+    date.getUTCDate(),
+    date.getUTCDay(),
+    date.getUTCHours(),
+    date.getUTCMinutes(),
+    date.getUTCSeconds(),
+  ];
 }
 
 function dateArgument(value) {
@@ -157,14 +215,30 @@ function comparedTime(date, other) {
 }
 
 class JavaDate extends JavaObject {
-  [TEXT]() { return ask("format_date", this[HELD], "EEE MMM dd HH:mm:ss zzz y", "en"); }
-  getTime() { return this[HELD]; }
-  before(other) { return comparedTime(this, other) < 0; }
-  after(other) { return comparedTime(this, other) > 0; }
-  equals(other) { return other instanceof JavaDate && comparedTime(this, other) === 0; }
-  compareTo(other) { return (comparedTime(this, other) > 0) - (comparedTime(this, other) < 0); }
-  get time() { return this[HELD]; }
-  set time(_) { refuse("changing a Java date"); }
+  [TEXT]() {
+    return ask("format_date", this[HELD], "EEE MMM dd HH:mm:ss zzz y", "en");
+  }
+  getTime() {
+    return this[HELD];
+  }
+  before(other) {
+    return comparedTime(this, other) < 0;
+  }
+  after(other) {
+    return comparedTime(this, other) > 0;
+  }
+  equals(other) {
+    return other instanceof JavaDate && comparedTime(this, other) === 0;
+  }
+  compareTo(other) {
+    return (comparedTime(this, other) > 0) - (comparedTime(this, other) < 0);
+  }
+  get time() {
+    return this[HELD];
+  }
+  set time(_) {
+    refuse("changing a Java date");
+  }
 }
 
 ["Year", "Month", "Date", "Day", "Hours", "Minutes", "Seconds"].forEach((part, at) => {
@@ -174,12 +248,18 @@ class JavaDate extends JavaObject {
   define(JavaDate.prototype, { [`get${part}`]: get });
   defineProperty(JavaDate.prototype, part.toLowerCase(), { get, set: () => refuse("changing a Java date") });
 });
-lacking(JavaDate.prototype, "Java's Date.", "setTime setYear setMonth setDate setHours setMinutes setSeconds toGMTString"
-  + " toLocaleString getTimezoneOffset timezoneOffset toInstant parse UTC");
+lacking(
+  JavaDate.prototype,
+  "Java's Date.",
+  "setTime setYear setMonth setDate setHours setMinutes setSeconds toGMTString" +
+    " toLocaleString getTimezoneOffset timezoneOffset toInstant parse UTC",
+);
 
 // Kettle's functions return their dates without Rhino's wrapper, and those have no value as a number.
 class BareDate extends JavaDate {
-  [Symbol.toPrimitive](hint) { return hint === "number" ? NaN : this[TEXT](); }
+  [Symbol.toPrimitive](hint) {
+    return hint === "number" ? NaN : this[TEXT]();
+  }
 }
 
 const MICROSECONDS = Symbol("microseconds");
@@ -195,7 +275,9 @@ class JavaTimestamp extends JavaDate {
     return `${ask("format_date", this[HELD], "yyyy-MM-dd HH:mm:ss", "en")}.${fraction}`;
   }
 
-  getNanos() { return (((this[HELD] % 1000) + 1000) % 1000) * 1e6 + this[MICROSECONDS] * 1e3; }
+  getNanos() {
+    return (((this[HELD] % 1000) + 1000) % 1000) * 1e6 + this[MICROSECONDS] * 1e3;
+  }
 }
 lacking(JavaTimestamp.prototype, "Java's Timestamp.", "nanos setNanos toLocalDateTime");
 
@@ -220,8 +302,13 @@ function javaArray(elements, store = () => refuse("changing this Java array"), h
 const isBoxed = (value) => value instanceof JavaString || value instanceof JavaNumber || value instanceof JavaBoolean;
 const unboxed = (value) => (value instanceof JavaNumber ? +value : value[HELD]);
 
-hooks.equal = (left, right) => (typeof left === "object" && isBoxed(left) && isBoxed(right)
-  ? unboxed(left) == unboxed(right)
-  : left == right);
-hooks.identical = (left, right) => left === right
-  || (typeof left === "object" && isBoxed(left) && hooks.equal(left, right) && isBoxed(right) && refuse("=== on Java objects"));
+hooks.equal = (left, right) =>
+  typeof left === "object" && isBoxed(left) && isBoxed(right) ? unboxed(left) == unboxed(right) : left == right;
+hooks.identical = (left, right) =>
+  left === right ||
+  (typeof left === "object" &&
+    isBoxed(left) &&
+    hooks.equal(left, right) &&
+    isBoxed(right) &&
+    refuse("=== on Java objects"));
+hooks.typeOf = (type, value) => (value instanceof BareDate ? fail("typeof cannot take a function's date") : type);

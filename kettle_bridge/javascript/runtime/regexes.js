@@ -41,7 +41,11 @@ function RhinoRegExp(source = "", flags) {
 RhinoRegExp.prototype = RegExp.prototype;
 define(RhinoRegExp, { [Symbol.species]: RegExp });
 define(scope, { RegExp: RhinoRegExp });
-define(RegExp.prototype, { toString() { return `/${this.source || "(?:)"}/${this.flags}`; } });
+define(RegExp.prototype, {
+  toString() {
+    return `/${this.source || "(?:)"}/${this.flags}`;
+  },
+});
 lacking(RegExp.prototype, "a regular expression's ", "compile prefix");
 lacking(RhinoRegExp, "RegExp.", "$' $` $+ $& $_ $* rightContext leftContext lastParen lastMatch input multiline");
 define(String.prototype, {

@@ -1,31 +1,61 @@
 // Runs the scripts over the rows.
-const STATUSES = { CONTINUE_TRANSFORMATION: 0, SKIP_TRANSFORMATION: 1, ABORT_TRANSFORMATION: -1, ERROR_TRANSFORMATION: -2 };
+const STATUSES = {
+  CONTINUE_TRANSFORMATION: 0,
+  SKIP_TRANSFORMATION: 1,
+  ABORT_TRANSFORMATION: -1,
+  ERROR_TRANSFORMATION: -2,
+};
 const TYPE_CODES = { Number: 1, String: 2, Date: 3, Boolean: 4, Integer: 5, BigNumber: 6, Binary: 8, Timestamp: 9 };
 // Kettle allocates a row with this many spare elements.
 const SPARE_ELEMENTS = 10;
 
+const STOP = new Error("it set trans_Status to ERROR_TRANSFORMATION");
+
 const tabs = new Map();
 const sentRows = new WeakSet();
-let rowsWritten = 0, rowsRejected = 0;
+let rowsWritten = 0,
+  rowsRejected = 0;
 let hasStatus = null;
 let columns, parents, results, at, converting;
 
 class ValueMeta extends JavaObject {
-  getName() { return new JavaString(this[HELD].name); }
-  getTypeDesc() { return new JavaString(this[HELD].type); }
-  getType() { return TYPE_CODES[this[HELD].type]; }
-  isNumeric() { return /Number|Integer/.test(this[HELD].type); }
+  getName() {
+    return new JavaString(this[HELD].name);
+  }
+  getTypeDesc() {
+    return new JavaString(this[HELD].type);
+  }
+  getType() {
+    return TYPE_CODES[this[HELD].type];
+  }
+  isNumeric() {
+    return /Number|Integer/.test(this[HELD].type);
+  }
 }
 for (const type of keys(TYPE_CODES)) {
-  define(ValueMeta.prototype, { [`is${type}`]() { return this[HELD].type === type || (type === "Date" && this[HELD].type === "Timestamp"); } });
+  define(ValueMeta.prototype, {
+    [`is${type}`]() {
+      return this[HELD].type === type || (type === "Date" && this[HELD].type === "Timestamp");
+    },
+  });
 }
 
 class RowMeta extends JavaObject {
-  size() { return this[HELD].length; }
-  getFieldNames() { return javaArray(this[HELD].map((field) => new JavaString(field.name))); }
-  searchValueMeta(name) { return this.getValueMeta(this.indexOfValue(name)); }
-  getValueMeta(index) { return intArgument(index) in this[HELD] ? onlyKnown(new ValueMeta(this[HELD][intArgument(index)])) : null; }
-  indexOfValue(name) { return this[HELD].map((field) => field.name.toLowerCase()).indexOf(textArgument(name).toLowerCase()); }
+  size() {
+    return this[HELD].length;
+  }
+  getFieldNames() {
+    return javaArray(this[HELD].map((field) => new JavaString(field.name)));
+  }
+  searchValueMeta(name) {
+    return this.getValueMeta(this.indexOfValue(name));
+  }
+  getValueMeta(index) {
+    return intArgument(index) in this[HELD] ? onlyKnown(new ValueMeta(this[HELD][intArgument(index)])) : null;
+  }
+  indexOfValue(name) {
+    return this[HELD].map((field) => field.name.toLowerCase()).indexOf(textArgument(name).toLowerCase());
+  }
 }
 
 // These classes have far more members than we do.
@@ -36,7 +66,8 @@ function onlyKnown(object) {
   });
 }
 
-const inputMeta = onlyKnown(new RowMeta(inputFields)), outputMeta = onlyKnown(new RowMeta(outputFields));
+const inputMeta = onlyKnown(new RowMeta(inputFields)),
+  outputMeta = onlyKnown(new RowMeta(outputFields));
 
 function asElement(value) {
   if (value === undefined || typeof value === "string") return new JavaString(`${value}`);
@@ -46,20 +77,21 @@ function asElement(value) {
 }
 
 function elementsOf(row) {
-  return isArray(row) ? row[HELD] ?? row.map(asElement) : fail("that is not a row");
+  return isArray(row) ? (row[HELD] ?? row.map(asElement)) : fail("that is not a row");
 }
 
 function emit(values) {
   if (parents === null) refuse("putRow in the end script");
+  for (let index = 0; index < results.length; index++) results[index][parents.length] = values[index] ?? null;
   parents.push(at);
-  for (let index = 0; index < results.length; index++) results[index].push(values[index] ?? null);
 }
 
 define(kettleFunctions, {
   getInputRowMeta: strict([0], () => inputMeta),
   getOutputRowMeta: strict([0], () => outputMeta),
   createRowCopy: strict([1], (size) => {
-    const source = elementsOf(scope.row), elements = [];
+    const source = elementsOf(scope.row),
+      elements = [];
     for (let index = 0; index < roundedInt(+size) + SPARE_ELEMENTS; index++) elements.push(source[index] ?? null);
     const store = (value) => (sentRows.has(elements) ? refuse("changing a row after putRow") : asElement(value));
     return javaArray(elements, store, false);
@@ -78,25 +110,25 @@ const bound = argumentFields.filter((field) => field.bound);
 const makers = bound.map(fieldMaker);
 const boundNames = bound.map((field) => field.name);
 const boundColumns = bound.map((field) => argumentFields.indexOf(field));
-const boundValues = [];
+const boundCount = bound.length;
+let boundValues;
 
 function bindRow() {
   if (readsRow) {
-    const elements = argumentFields.map((field, index) => (columns[index][at] === null ? null : FIELD_MAKERS[field.type].java(columns[index][at])));
+    const elements = argumentFields.map((field, index) =>
+      columns[index][at] === null ? null : FIELD_MAKERS[field.type].java(columns[index][at]),
+    );
     scope.row = javaArray(elements, undefined, false);
   }
-  for (let index = 0; index < boundNames.length; index++) {
-    const value = columns[boundColumns[index]][at], make = makers[index];
-    scope[boundNames[index]] = boundValues[index] = make === null ? value : make(value);
-  }
+  for (let index = 0; index < boundCount; index++) scope[boundNames[index]] = boundValues[index][at];
   if (readsMeta) scope.rowMeta = inputMeta;
 }
 
 function variableReader({ variable, type }) {
-  const convert = CONVERTERS[type], isText = type === "String";
+  const convert = CONVERTERS[type];
   return () => {
     const value = scope[variable];
-    if (value === null || (isText && typeof value === "string")) return value;
+    if (value === null) return value;
     converting = variable;
     if (value === undefined && !hasOwn(scope, variable)) {
       if (/Number|Integer|Date/.test(type)) fail("the script has no such variable");
@@ -111,12 +143,18 @@ function variableReader({ variable, type }) {
 // Each result comes from a variable, from a field's Value, or unchanged from an argument.
 const readers = resultSources.map((source) => {
   if ("variable" in source) return variableReader(source);
-  if ("value" in source) return () => writtenBack(boundValues[boundColumns.indexOf(source.value)], source.type);
-  const sent = source.type === "Number" ? (value) => (typeof value === "number" ? sentNumber(value) : value) : (value) => value;
+  if ("value" in source) return () => writtenBack(boundValues[boundColumns.indexOf(source.value)][at], source.type);
+  const sent =
+    source.type === "Number" ? (value) => (typeof value === "number" ? sentNumber(value) : value) : (value) => value;
   return () => sent(columns[source.argument][at]);
 });
 const checks = discardedVariables.map(variableReader);
-const rowValues = [];
+const readerCount = readers.length;
+// For speed: the variable of each result, and the type of value that needs no conversion.
+const variableNames = resultSources.map((source) => source.variable);
+const readyTypes = resultSources.map(
+  (source) => "variable" in source && { String: "string", Boolean: "boolean" }[source.type],
+);
 
 function keepsRow() {
   hasStatus ??= hasOwn(scope, "trans_Status");
@@ -127,18 +165,20 @@ function keepsRow() {
   throw STOP;
 }
 
-const STOP = new Error("the script set trans_Status to ERROR_TRANSFORMATION");
-
 function processRow(main) {
   bindRow();
   main();
   if (refusal !== null) refuse();
   if (hasStatus !== false && !keepsRow()) return;
   for (let index = 0; index < checks.length; index++) checks[index]();
-  for (let index = 0; index < readers.length; index++) rowValues[index] = readers[index]();
-  parents.push(at);
-  for (let index = 0; index < readers.length; index++) results[index].push(rowValues[index]);
-  if (catches) results[readers.length].push(null);
+  // If a conversion fails, the rejected row takes this place.
+  const place = parents.length;
+  for (let index = 0; index < readerCount; index++) {
+    const value = scope[variableNames[index]];
+    results[index][place] = typeof value === readyTypes[index] ? value : readers[index]();
+  }
+  if (catches) results[readerCount][place] = null;
+  parents[place] = at;
   rowsWritten++;
 }
 
@@ -150,7 +190,8 @@ function reject(error) {
   noteExhaustion(error);
   if (!catches || refusal !== null || error === STOP) throw error;
   // Whether Kettle has by then replaced fields of the rejected row depends on how that row was allocated.
-  if (converting && failsAfterReplacing.indexOf(converting) >= 0) refuse("rejecting a row whose fields are partly replaced");
+  if (converting && failsAfterReplacing.indexOf(converting) >= 0)
+    refuse("rejecting a row whose fields are partly replaced");
   emit({ [readers.length]: describe(error) });
   converting = null;
   rowsRejected++;
@@ -187,7 +228,12 @@ function load(makeScript, declared) {
   const script = makeScript(hooks);
   let isFirst = true;
   return () => {
-    if (isFirst) declared.filter((name) => !hasOwn(scope, name)).forEach((name) => { scope[name] = undefined; });
+    if (isFirst)
+      declared
+        .filter((name) => !hasOwn(scope, name))
+        .forEach((name) => {
+          scope[name] = undefined;
+        });
     isFirst = false;
     script();
   };
@@ -196,15 +242,12 @@ function load(makeScript, declared) {
 const [start, main, end] = scripts.slice(0, 3).map(([makeScript, declared]) => load(makeScript, declared));
 loadedTabs.forEach((name, index) => tabs.set(name, load(...scripts[3 + index])));
 
-return (batch, count) => answer(() => {
-  if (batch === null) {
-    parents = null;
-    timedRow = -1;
-    return rowsRead > 0 ? void end() : null;
-  }
-  columns = fromJson(batch);
+function processBatch(count) {
+  boundValues = boundColumns.map((column, index) =>
+    makers[index] ? columns[column].map(makers[index]) : columns[column],
+  );
   parents = [];
-  results = Array.apply(null, Array(readers.length + catches)).map(() => []);
+  results = resultTypes.map(() => []);
   for (at = 0; at < count; at++) {
     if (rowsRead++ === 0) begin(start);
     try {
@@ -213,5 +256,4 @@ return (batch, count) => answer(() => {
       reject(error);
     }
   }
-  return [keepsRows ? null : parents, results];
-});
+}

@@ -69,6 +69,13 @@ def number_in(text: str, *, locale: str, timezone: str) -> Decimal | None:
 
 
 @function(BOOLEAN)
+def exactly_alike(left: str, right: str, *, locale: str, timezone: str) -> bool:
+    """Formula's EXACT, for which two numbers need only be close in size."""
+    first, second = (number_in.exact(text, locale=locale, timezone=timezone) for text in (left, right))
+    return left == right if first is None or second is None else abs(abs(float(first)) - abs(float(second))) < 0.00005
+
+
+@function(BOOLEAN)
 def truth_in(text: str) -> bool:
     for truth in (True, False):
         if java_text.equals_ignore_case(text, str(truth)):
@@ -209,6 +216,11 @@ def day_numbered(serial: Decimal, *, timezone: str) -> int:
 @function(DATE)
 def day_of(instant: int, *, timezone: str) -> int:
     return day_numbered.exact(serial_of.exact(instant, timezone=timezone), timezone=timezone)
+
+
+@function(DATE, can_fail=False)
+def whole_seconds(instant: int) -> int:
+    return instant - instant % 1000
 
 
 @function(DATE)

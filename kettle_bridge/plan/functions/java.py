@@ -8,11 +8,12 @@ from typing import Any
 from kettle_bridge.errors import RowError, UnsupportedError
 from kettle_bridge.plan.expressions import first_type, function
 from kettle_bridge.values import java_numbers, java_text
+from kettle_bridge.values.date_format import DateFormat
 from kettle_bridge.values.formula_numbers import plain_decimal, quotient
 from kettle_bridge.values.java_regex import compile_java
 from kettle_bridge.values.parsing import shown
 from kettle_bridge.values.powers import exact_power
-from kettle_bridge.values.types import BIGNUMBER, BOOLEAN, INTEGER, NUMBER, STRING, ListOf
+from kettle_bridge.values.types import BIGNUMBER, BOOLEAN, DATE, INTEGER, NUMBER, STRING, ListOf
 
 COMPARISONS = {"==": "eq", "!=": "ne", "<": "lt", "<=": "le", ">": "gt", ">=": "ge"}
 _BIT_OPERATORS = {"&": operators.and_, "|": operators.or_, "^": operators.xor}
@@ -178,3 +179,18 @@ def round_as_float(number: int) -> int:
     if abs(number) > 2**24:
         raise UnsupportedError(f"Math.round of the whole number {number} is not supported; leave the call out")
     return number
+
+
+@function(STRING, takes_nulls=True, can_fail=False)
+def zero_padded(number: int | None, *, width: int) -> str:
+    """`%05d`."""
+    return "null".rjust(width) if number is None else f"{number:0{width}}"
+
+
+@function(DATE)
+def read_date(text: str, *, format: DateFormat) -> int:
+    """`SimpleDateFormat.parse`, which ignores what follows the date."""
+    instant, end = format.parse(text)
+    if instant is None or end == 0:
+        raise RowError(f"{shown(text)} is not a date of the form {format.mask}")
+    return instant

@@ -1,5 +1,6 @@
 """From the text of a formula to a value."""
 
+import math
 import re
 from collections.abc import Callable, Iterable
 from dataclasses import replace
@@ -8,17 +9,27 @@ from typing import Any
 
 from kettle_bridge.plan.conversion import as_string
 from kettle_bridge.plan.expressions import Expression, Literal, can_fail
-from kettle_bridge.plan.functions import arithmetic, formula
+from kettle_bridge.plan.functions import arithmetic, formula, java
 from kettle_bridge.plan.functions.logic import is_not_null, is_null
 from kettle_bridge.plan.stream import Field, Stream
 from kettle_bridge.steps.context import Step
 from kettle_bridge.steps.expression_fields import parse_expression
 from kettle_bridge.steps.formulas import operators
 from kettle_bridge.steps.formulas.functions import REFUSED, Functions
-from kettle_bridge.steps.formulas.values import ZERO, Conversions, Kind, Plain, Value, failure, not_supported
-from kettle_bridge.values.types import BIGNUMBER, BINARY, BOOLEAN, DATE, INTEGER, STRING, TIMESTAMP, KettleType
+from kettle_bridge.steps.formulas.values import (
+    ZERO,
+    Conversions,
+    Kind,
+    Plain,
+    Value,
+    branch,
+    failure,
+    not_supported,
+    refusal,
+)
+from kettle_bridge.values.types import BIGNUMBER, BINARY, BOOLEAN, DATE, INTEGER, NUMBER, STRING, TIMESTAMP, KettleType
 
-_FIELD_KINDS = {BOOLEAN: Kind.BOOLEAN_FIELD, DATE: Kind.DATE_FIELD}
+_FIELD_KINDS: dict[object, Kind] = {BOOLEAN: Kind.BOOLEAN_FIELD, DATE: Kind.DATE_FIELD}
 # These may leave their later arguments unevaluated.
 _CHOOSING = ("IF", "IFNA", "AND", "OR", "IN", "CHOOSE")
 
@@ -58,10 +69,20 @@ class Compiler:
         return is_not_null(rows.problems[0].message), is_null(column)
 
     def on_operators(self, first: Any, *rest: Any) -> Value:
-        result = self.of(first)
+        result = self.operand(first)
         for operator, operand in zip(rest[::2], rest[1::2], strict=True):
-            result = operators.infix(self.convert, str(operator), result, self.of(operand))
+            result = operators.infix(self.convert, str(operator), result, self.operand(operand))
         return result
+
+    def operand(self, node: Any) -> Value:
+        """An operator fails on NaN and infinity in a way that only some functions catch."""
+        value = self.of(node)
+        if not self.is_caught or not isinstance(value, Plain) or value.value.type is not NUMBER:
+            return value
+        is_finite = java.compare_numbers(arithmetic.absolute(value.value), Literal(math.inf, NUMBER), operator="<")
+        return Plain(
+            value.kind, branch(is_finite, value.value, refusal("catching a failure on NaN or infinity", NUMBER))
+        )
 
     def on_group(self, inside: Any) -> Value:
         return self.of(inside)
@@ -109,7 +130,7 @@ class Compiler:
         # Kettle hands over a Timestamp as its text.
         if field.type in (STRING, TIMESTAMP):
             return Plain(Kind.TEXT, as_string(field))
-        return Plain(_FIELD_KINDS.get(field.type, Kind.NUMBER), field.value)  # type: ignore[call-overload]
+        return Plain(_FIELD_KINDS.get(field.type, Kind.NUMBER), field.value)
 
     def on_call(self, token: str, *arguments: Any) -> Value:
         name, nodes = token.upper(), [] if arguments == (None,) else arguments

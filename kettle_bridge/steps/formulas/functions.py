@@ -38,15 +38,15 @@ from kettle_bridge.values.types import BIGNUMBER, BOOLEAN, DATE, INTEGER, STRING
 # LibFormula has these too. Any other name is a mistake.
 REFUSED = frozenset(
     """
-    DATETIMEVALUE NOW TIME TIMEVALUE YESTERDAY PREVWEEKDAY ACOS ACOSH ASIN ATAN ATAN2 AVERAGEA COS EXP LN LOG LOG10 MAXA
-    MINA SIN SUMA VAR ASC CLEAN CODE DOLLAR EXACT MESSAGE UNICHAR UNICODE URLENCODE URLBUILDER COUNT COUNTA COUNTBLANK
+    DATETIMEVALUE TIME TIMEVALUE YESTERDAY PREVWEEKDAY ACOS ACOSH ASIN ATAN ATAN2 AVERAGEA COS EXP LN LOG LOG10 MAXA
+    MINA SIN SUMA VAR ASC CLEAN CODE DOLLAR MESSAGE UNICHAR UNICODE URLENCODE URLBUILDER COUNT COUNTA COUNTBLANK
     ERROR HASCHANGED INDEX ISREF LOOKUP CSVTEXT CSVARRAY NORMALIZEARRAY PARSEDATE SEQUENCEQUOTER ARRAYCONCATENATE
     ARRAYCONTAINS ARRAYLEFT ARRAYMID ARRAYRIGHT LIKE
     """.split()
 )
 ANY_NUMBER = 10_000
 _ONE = Literal(Decimal(1), BIGNUMBER)
-_RESULT_KINDS = {STRING: Kind.TEXT, BOOLEAN: Kind.LOGICAL, DATE: Kind.DAY}
+_RESULT_KINDS: dict[object, Kind] = {STRING: Kind.TEXT, BOOLEAN: Kind.LOGICAL, DATE: Kind.DAY}
 
 # Evaluates a value apart. Gives whether it fails, and whether it is #N/A or fails.
 Attempt = Callable[[Value], tuple[Expression, Expression]]
@@ -90,7 +90,7 @@ class Functions:
         def call(*values: Value) -> Value:
             arguments = [converters[letter](value) for letter, value in zip(parameters.lower(), values, strict=False)]
             result = in_turn(build, *([arguments[int(at)] for at in order] or arguments))
-            return Plain(_RESULT_KINDS.get(result.type, Kind.NUMBER), result)  # type: ignore[call-overload]
+            return Plain(_RESULT_KINDS.get(result.type, Kind.NUMBER), result)
 
         self.add(name, sum(map(str.islower, parameters)), len(parameters), call)
 
@@ -192,6 +192,11 @@ class Functions:
         add("REPLACE", "tnnt", formula.overwrite, order="3012")
         add("REPT", "tn", formula.repeated, order="10")
         add("STRINGCOUNT", "tt", formula.occurrences)
+        add(
+            "EXACT",
+            "tt",
+            partial(formula.exactly_alike, locale=self.convert.environment.locale, timezone=self.convert.timezone),
+        )
         add("CHAR", "i", formula.character)
         add("CONTAINS", "tt", predicates.contains)
         add("BEGINSWITH", "tt", predicates.starts_with)
@@ -260,6 +265,7 @@ class Functions:
         add("DATE", "nnn", partial(formula.make_day, **zone))
         add("DATEVALUE", "t", lambda value: self.convert.day(Plain(Kind.TEXT, value)))
         add("TODAY", "", lambda: formula.day_of(chance.now(), **zone))
+        self.add("NOW", 0, 0, lambda: Plain(Kind.MOMENT, formula.whole_seconds(chance.now())))
         add("MONTHEND", "d", partial(formula.month_end, **zone))
         add("DAYS", "dd", partial(formula.days_between, **zone))
         add("DATEDIF", "ddt", partial(formula.date_difference, **zone), order="201")

@@ -28,6 +28,7 @@ class Kind(Enum):
     NUMBER = "number"  # an Integer, Number or BigNumber
     LOGICAL = "logical"
     DAY = "day"  # what DATE() gives
+    MOMENT = "moment"  # what NOW() gives
     # Fields of these types are of no type to LibFormula, which shows in how it converts them.
     BOOLEAN_FIELD = "Boolean field"
     DATE_FIELD = "Date field"
@@ -104,9 +105,8 @@ def in_turn(function: Callable[..., Expression], *arguments: Expression) -> Expr
     """A call whose arguments are evaluated from left to right, so that #N/A hides a later failure."""
     result = function(*arguments)
     failing = [at for at, argument in enumerate(arguments) if can_fail(argument)]
-    earlier = [each for each in arguments[: failing[-1]] if not isinstance(each, Literal)] if failing else []
-    if any(isinstance(each, Literal) and each.value is None for each in arguments):
-        earlier = list(arguments)
+    before = arguments[: failing[-1]] if failing else ()
+    earlier = [each for each in before if not isinstance(each, Literal) or each.value is None]
     if not earlier:
         return result
     if not any(map(can_fail, earlier)):
@@ -153,6 +153,8 @@ class Conversions:
         def convert(plain: Plain) -> Expression:
             if plain.kind is Kind.LOGICAL:
                 return conversion.format_boolean(plain.value, true="TRUE", false="FALSE")
+            if plain.kind is Kind.MOMENT:
+                return refusal("NOW() as text without a mask", STRING)
             if plain.kind is not Kind.DAY:
                 return self.java_text(plain.value)
             if self.environment.locale != "en_US":

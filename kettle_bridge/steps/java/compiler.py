@@ -2,9 +2,12 @@
 
 import re
 from collections.abc import Iterable
+from contextlib import suppress
+from itertools import chain, islice, product
 from typing import Any
 
 from kettle_bridge.errors import UnsupportedError
+from kettle_bridge.plan.conversion import as_type
 from kettle_bridge.plan.expressions import Literal
 from kettle_bridge.plan.functions import java
 from kettle_bridge.plan.functions.logic import list_length
@@ -18,8 +21,9 @@ from kettle_bridge.steps.java.methods import CONSTANTS, Methods
 from kettle_bridge.steps.java.typed import BOXES, CLASSES, NUMERIC, Typed, not_supported
 from kettle_bridge.values.java_numbers import wrap_int, wrap_long
 from kettle_bridge.values.java_text import from_units, to_units
-from kettle_bridge.values.types import BOOLEAN, INTEGER, NUMBER, STRING, KettleType
+from kettle_bridge.values.types import BIGNUMBER, BOOLEAN, DATE, INTEGER, NUMBER, STRING, KettleType
 
+_MOST_GUESSES = 250
 _KEYWORDS = {
     "null": Typed(Literal(None, STRING), "null", True),
     "true": Typed(Literal(True, BOOLEAN), "boolean"),
@@ -33,6 +37,7 @@ _CLASS_NAMES = {
     "java.util.Date": "Date",
     "java.text.SimpleDateFormat": "SimpleDateFormat",
 }
+_OTHER_CLASSES = ("Character", "Float", "Short", "Byte", "StrictMath", "Thread", "Runtime", "Class", "Object")
 _ESCAPE = re.compile(r"\\(?:u+([0-9a-fA-F]{4})|([0-3][0-7]{0,2}|[4-7][0-7]?)|(.))")
 _ESCAPED = dict(zip("btnfr\"'\\", "\b\t\n\f\r\"'\\", strict=True))
 
@@ -44,7 +49,27 @@ def compile_java_expression(step: Step, rows: Stream, fields: Iterable[Field], t
             f"the Java expression has a mistake, or syntax that is not supported, at '{text[tree : tree + 30]}'",
             "Java: syntax",
         )
-    return _Compiler(step, rows, fields, text).of(tree.children[0])
+    compiler = _Compiler(step, rows, fields, text)
+    try:
+        return compiler.of(tree.children[0])
+    except UnsupportedError as error:
+        if step.may_have_more_fields and "String" in error.feature:
+            return _with_other_types(compiler, tree, error)
+        raise
+
+
+def _with_other_types(compiler: "_Compiler", tree: Any, error: UnsupportedError) -> Typed:
+    """In analysis, a field that nobody declared is taken for text. Its real type may be one that fits."""
+    names = {str(node.children[0]) for node in tree.find_data("name")}
+    texts = [field for name, field in compiler.fields.items() if name in names and field.type is STRING]
+    kinds = (STRING, NUMBER, INTEGER, DATE, BOOLEAN, BIGNUMBER)
+    guesses = chain(([kind] * len(texts) for kind in kinds), product(kinds, repeat=len(texts)))
+    for guess in islice(guesses, _MOST_GUESSES):
+        for field, kind in zip(texts, guess, strict=True):
+            compiler.fields[field.name] = Field(field.holder.changed(type=kind), as_type(field, kind))
+        with suppress(UnsupportedError):
+            return compiler.of(tree.children[0])
+    raise error
 
 
 class _Compiler:
@@ -154,9 +179,6 @@ class _Compiler:
         if is_a_class and written not in _CLASS_NAMES:
             raise not_supported(f"the class {written}")
         return _CLASS_NAMES.get(written)
-
-
-_OTHER_CLASSES = ("Character", "Float", "Short", "Byte", "StrictMath", "Thread", "Runtime", "Class", "Object")
 
 
 def _dotted(node: Any) -> str | None:

@@ -1,6 +1,7 @@
 """The methods, constructors and constants that a Java expression may use."""
 
 import math
+import re
 from collections.abc import Callable
 from decimal import Decimal
 from functools import partial
@@ -18,7 +19,7 @@ from kettle_bridge.values.fields import Environment
 from kettle_bridge.values.java_regex import compile_java
 from kettle_bridge.values.java_text import case_language
 from kettle_bridge.values.number_mask import MalformedMaskError
-from kettle_bridge.values.types import BIGNUMBER, BOOLEAN, DATE, INTEGER, NUMBER, KettleType
+from kettle_bridge.values.types import BIGNUMBER, BOOLEAN, DATE, INTEGER, NUMBER, STRING, KettleType
 
 _ROUNDING = ("UP", "DOWN", "CEILING", "FLOOR", "HALF_UP", "HALF_DOWN", "HALF_EVEN", "UNNECESSARY")
 CONSTANTS = {
@@ -38,6 +39,7 @@ CONSTANTS = {
     **{f"BigDecimal.ROUND_{name}": Typed(Literal(mode, INTEGER), "int") for mode, name in enumerate(_ROUNDING)},
     **{f"RoundingMode.{name}": Typed(Literal(mode, INTEGER), "RoundingMode") for mode, name in enumerate(_ROUNDING)},
 }
+_OWN_DIGITS = ("ar", "hi", "th")
 _DATE_PARTS = {
     "getYear": ("year", 1900),
     "getMonth": ("month", 1),
@@ -87,6 +89,8 @@ class Methods:
         method = name.partition("#")[2]
         if name == "String.valueOf" and len(arguments) == 1 and arguments[0].type != "null":
             return Typed(arguments[0].text(self.environment), "String")
+        if name == "String.format" and arguments:
+            return self.formatted(*arguments)
         if target is None or target.is_primitive:
             return None
         own = Typed(target.present(), target.type)
@@ -201,13 +205,24 @@ class Methods:
         for name, (part, first) in _DATE_PARTS.items():
             add(f"Date#{name}", "", "int", partial(self.date_part, part, first))
         add("SimpleDateFormat.new", "String", "SimpleDateFormat", _same)
-        add("SimpleDateFormat#format", "Date", "String", self.format_date)
+        add(
+            "SimpleDateFormat#format",
+            "Date",
+            "String",
+            lambda mask, date: conversion.format_date(date, format=self.date_format(mask)),
+        )
+        add(
+            "SimpleDateFormat#parse",
+            "String",
+            "Date",
+            lambda mask, value: java.read_date(value, format=self.date_format(mask)),
+        )
 
     def date_part(self, part: str, first: int, date: Expression) -> Expression:
         number = dates.date_part(date, part=part, timezone=self.environment.timezone)
         return arithmetic.subtract(number, Literal(first, INTEGER)) if first else number
 
-    def format_date(self, mask: Expression, date: Expression) -> Expression:
+    def date_format(self, mask: Expression) -> DateFormat:
         if not isinstance(mask, Literal):
             raise not_supported("a date mask that is not constant")
         format = DateFormat(mask.value, self.environment.locale, self.environment.timezone, True)
@@ -215,7 +230,33 @@ class Methods:
             format.format(0)
         except MalformedMaskError:
             raise not_supported(f"the malformed mask '{mask.value}'") from None
-        return conversion.format_date(date, format=format)
+        return format
+
+    def formatted(self, template: Typed, *values: Typed) -> Typed:
+        """`String.format`, for text and whole numbers."""
+        if template.type != "String" or not isinstance(template.value, Literal) or not values:
+            raise not_supported("String.format without values and a constant format")
+        pieces: list[Expression] = []
+        remaining = iter(values)
+        for piece in re.findall("%%|%[^a-zA-Z%]*.?|[^%]+", template.value.value):
+            if piece[0] != "%" or piece == "%%":
+                pieces.append(Literal(piece.replace("%%", "%"), STRING))
+                continue
+            value, whole = next(remaining, None), re.fullmatch("%(?:0([1-9][0-9]?))?d", piece)
+            if value and value.type not in ("null", "String[]") and piece == "%s":
+                pieces.append(value.text(self.environment))
+            elif (
+                value
+                and whole
+                and value.primitive_type in ("int", "long")
+                and self.environment.locale[:2] not in _OWN_DIGITS
+            ):
+                pieces.append(java.zero_padded(value.value, width=int(whole[1] or 1)))
+            else:
+                raise not_supported(f"{piece} in String.format")
+        if not pieces or next(remaining, None):
+            raise not_supported("String.format with spare values")
+        return Typed(text.concat(Literal("", STRING), *pieces), "String")
 
 
 def _fits(argument: Typed, parameter: str, boxing: bool) -> bool:
