@@ -22,7 +22,8 @@ _NAME = re.compile(rf"[{_LETTER}][-.0-9{_LETTER}]*")
     "AddXML",
     "Add XML",
     limits=f"Encodings other than {', '.join(_LAST_CHARACTERS)}. Namespaces, and names in letters other than Latin, "
-    "Russian or Chinese. A root named html.",
+    "Russian or Chinese. A root named html. The XML is spelt as by Java's own serializer; a PDI that has Saxon "
+    "spells the same XML otherwise, such as `<a></a>` for `<a/>`.",
 )
 def add_xml(step: Step) -> Stream:
     options, stream = step.options, step.input
@@ -52,7 +53,10 @@ def _place(step: Step, line: Element) -> Place:
 def _name(step: Step, name: str | None) -> str:
     if name and _NAME.fullmatch(name) and not name.startswith("xmlns"):
         return name
-    if name and (not name.isascii() or ":" in name or name.startswith("xmlns")):
+    if name and (":" in name or name.startswith("xmlns")):
+        message = f"'{name}' is not supported: what becomes of a namespace depends on the XML library that PDI finds"
+        raise step.unsupported(message, "XML namespace")
+    if name and not name.isascii():
         raise step.unsupported(f"the XML name '{name}' is not supported", "XML name")
     raise step.error(f"'{name or ''}' cannot be a name in XML. Use letters, digits and _ only.")
 

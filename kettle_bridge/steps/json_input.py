@@ -97,9 +97,11 @@ def _read(step: Step, source: Field) -> Stream:
     options, holders = step.options, _path_fields(step)
     missing_is_null = options.flag("defaultPathLeafToNull") or not options.has("defaultPathLeafToNull")
     by_default = (step.environment.get("KETTLE_JSON_INPUT_INCLUDE_NULLS") or "").upper() == "Y"
+    paths = tuple(_path(step, line) for line in options.all("fields/field"))
+    compiled = [compile_path(path, missing_is_null) for path in paths]
     rows = json_rows(
         coalesce(source.value, constant("{}")),
-        paths=tuple(_path(step, line, missing_is_null) for line in options.all("fields/field")),
+        paths=paths,
         kinds=tuple(holder.type for holder in holders),
         missing_is_null=missing_is_null,
         may_be_missing=options.flag("ignoreMissingPath"),
@@ -107,7 +109,9 @@ def _read(step: Step, source: Field) -> Stream:
     )
     stream = replace(step.input, problems=()) if _limit(step) else step.input
     stream, column = stream.compute(rows, source.name)
-    stream, row, _ = stream.explode(column if stream.problems is None else coalesce(column, make_list(NULL_TEXT)))
+    row: Expression = element(column, index=0)
+    if not all(path.is_definite for path in compiled):
+        stream, row, _ = stream.explode(column if stream.problems is None else coalesce(column, make_list(NULL_TEXT)))
     stream, cells = stream.compute(json_cells(row))
     for index, holder in enumerate(holders):
         value = convert_text(Field(retyped(holder, STRING), element(cells, index=2 * index)), holder, trim=holder.trim)
@@ -126,12 +130,10 @@ def _repeating(stream: Stream, position: int) -> Stream:
     return stream.put(position, field.holder, latest)
 
 
-def _path(step: Step, line: Element, missing_is_null: bool) -> str:
+def _path(step: Step, line: Element) -> str:
     is_legacy = step.environment.get("KETTLE_COMPATIBILITY_JSON_INPUT_LEGACY_MODE") == "Y"
     path = step.resolve(line.text("path") or "", hex_bytes=is_legacy)
-    path = path.strip() if is_legacy else path
-    compile_path(path, missing_is_null)
-    return path
+    return path.strip() if is_legacy else path
 
 
 def _limit(step: Step) -> int:

@@ -94,7 +94,7 @@ class JavaPattern:
 
     def find_all(self, text: str) -> Iterator[Match]:
         """A later match's text may have a pair of surrogates where an earlier one's has one character."""
-        at, translation = 0, self._translation(text)
+        at, translation, has_halves = 0, self._translation(text), False
         while at <= len(text) and (found := self._search(translation, text, at)):
             yield found
             start, at = found.spans[0]
@@ -102,7 +102,7 @@ class JavaPattern:
                 # After an empty match Java moves on by one UTF-16 unit, even into the middle of a character.
                 if text[at : at + 1] > "\uffff":
                     text = text[:at] + to_units(text[at]) + text[at + 1 :]
-                    translation = self._translation(text)
+                    translation, has_halves = translation if has_halves else self._translation(text), True
                 at += 1
 
     def replace_all(self, text: str, replacement: str, first_only: bool = False) -> str:

@@ -72,6 +72,11 @@ class JsonPath:
     tokens: tuple[_Token, ...]
     missing_is_null: bool  # for the last name in the path
 
+    @property
+    def is_definite(self) -> bool:
+        """Whether it gives at most one value."""
+        return all(kind == "name" or (kind == "indexes" and len(detail) == 1) for kind, detail in self.tokens)
+
     def read(self, document: Any) -> list[Any]:
         return list(self._from(0, document))
 

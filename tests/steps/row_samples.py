@@ -7,6 +7,8 @@ import pyarrow as pa
 from hypothesis import strategies as st
 
 from kettle_bridge import Transformation
+from kettle_bridge.plan.partitioning import Scope
+from kettle_bridge.preparation import prepare
 from tests.support.ktr import chain, step
 
 TEXTS = [
@@ -53,6 +55,12 @@ def text_column(texts, name="s"):
 def with_lines(type, *lines, then=(), **options):
     """A step named X whose `<fields>` are these."""
     return chain(step(type, "X", **options, fields={"field": list(lines)}), *then)
+
+
+def is_one_to_one_by_row(ktr, folder, data):
+    request = Transformation.load(ktr.write(folder / "test.ktr"), engine="arrow")._request
+    spread = prepare(request, {"INPUT": pa.table(data).schema}, zoned=True).partitioning
+    return spread.scope is Scope.ROW and spread.one_to_one
 
 
 def run_on_arrow(ktr, folder, data, **options):

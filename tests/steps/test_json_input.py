@@ -6,7 +6,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from kettle_bridge import UnsupportedError
-from tests.steps.row_samples import run_on_arrow, with_lines
+from tests.steps.row_samples import is_one_to_one_by_row, run_on_arrow, with_lines
 from tests.support.ktr import Ktr, step, with_error_hop
 from tests.support.samples import BOTH_OUTPUTS, FAILS, assert_refused, rows_of
 
@@ -81,6 +81,11 @@ def test_a_number_of_the_fields_own_type_ignores_its_mask(oracle, kind):
     line = {"path": "$[*]", "type": kind, "format": "#,##0.#", "decimal": ",", "group": "."}
     document = '[1,5000000000,1.5,1e21,1.500000000000000000001,"2,5"," ",true]'
     oracle.check(with_error_hop(json_input(line), "X"), numbered([document]), **BOTH_OUTPUTS)
+
+
+def test_paths_to_single_values_give_one_row_for_each(tmp_path):
+    assert is_one_to_one_by_row(json_input("$.a[0].b", "c"), tmp_path, numbered(["{}"]))
+    assert not is_one_to_one_by_row(json_input("$.a[*].b"), tmp_path, numbered(["{}"]))
 
 
 def test_repeating(oracle):

@@ -5,7 +5,7 @@ import logging
 import pytest
 
 from kettle_bridge import StepError, UnsupportedError
-from tests.steps.row_samples import awkward, run_on_arrow, with_lines
+from tests.steps.row_samples import awkward, is_one_to_one_by_row, run_on_arrow, with_lines
 from tests.support.samples import FAILS
 
 
@@ -40,6 +40,12 @@ def test_levels(tmp_path, caplog, level, records):
 def test_abort_fails_past_its_threshold(oracle, threshold, rows):
     outcome = oracle.check(with_lines("Abort", row_threshold=threshold, always_log_rows=True), awkward("k", rows))
     assert (outcome == FAILS) == (rows > (threshold or 0))
+
+
+@pytest.mark.parametrize("ktr", [with_lines("WriteToLog", limitRows=True), with_lines("Abort", row_threshold=0)])
+def test_neither_needs_the_rows_together(tmp_path, caplog, ktr):
+    with caplog.at_level(logging.INFO, "kettle_bridge.rows"):
+        assert is_one_to_one_by_row(ktr, tmp_path, {"k": [1]})
 
 
 def test_abort_gives_its_message(tmp_path):

@@ -2,7 +2,7 @@ import pyarrow as pa
 import pytest
 from hypothesis import given, settings
 
-from tests.steps.row_samples import GENERATED_TEXTS, awkward, text_column, with_lines
+from tests.steps.row_samples import GENERATED_TEXTS, awkward, run_on_arrow, text_column, with_lines
 from tests.support.samples import FAILS, assert_refused, rows_of
 
 CHOICES = {
@@ -41,6 +41,12 @@ def test_the_order_of_operations(oracle):
 def test_lines_read_the_incoming_value(oracle):
     outcome = oracle.check(operations({"lower_upper": "upper"}, {"trim_type": "both"}, into=None), {"s": [" a "]})
     assert rows_of(outcome) == [["a"]]
+
+
+def test_turkish_has_its_own_i(tmp_path):
+    ktr = operations({"lower_upper": "upper"}, {"lower_upper": "lower"}, {"init_cap": "yes"})
+    row = run_on_arrow(ktr, tmp_path, {"s": ["iI İı"]}, locale="tr_TR").to_pylist()[0]
+    assert list(row.values())[1:] == ["İI İI", "iı iı", "İı İı"]
 
 
 def test_a_field_that_is_not_text_fails(oracle):

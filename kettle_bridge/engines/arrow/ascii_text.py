@@ -27,8 +27,6 @@ def without_bytes(text: pa.Array, unwanted: bytes) -> pa.Array:
     starts, data = bytes_of(text)
     raw = data.tobytes()
     kept = np.frombuffer(raw.translate(bytes(code not in unwanted for code in range(256))), np.bool_)
-    # Arrow's filter copies runs of bytes at a time.
-    remaining = pa.array(data).filter(pa.array(kept))
     # Counting in whole words of 64 bits is several times faster than a running sum over all bytes.
     words = np.zeros(len(kept) // 64 + 1, "<u8")
     packed = np.packbits(kept, bitorder="little")
@@ -37,7 +35,7 @@ def without_bytes(text: pa.Array, unwanted: bytes) -> pa.Array:
     word, bits = starts >> 6, (starts & 63).astype(np.uint64)
     offsets = (np.cumsum(counts) - counts)[word] + _ones_in(words[word] & ((np.uint64(1) << bits) - np.uint64(1)))
     validity = text.is_valid().buffers()[1] if text.null_count else None
-    buffers = [validity, pa.py_buffer(offsets.astype(np.int32)), remaining.buffers()[1]]
+    buffers = [validity, pa.py_buffer(offsets.astype(np.int32)), pa.py_buffer(raw.translate(None, unwanted))]
     return pa.Array.from_buffers(pa.string(), len(text), buffers, text.null_count)
 
 

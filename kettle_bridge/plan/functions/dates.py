@@ -9,6 +9,7 @@ from kettle_bridge.values.types import DATE, INTEGER
 from kettle_bridge.values.zones import DAY, zone_named
 
 MONDAY = 2
+_END_OF_TIME = 2**62
 _WEEKEND = (1, 7)
 _MOST_DAYS_COUNTED = 4_000_000
 
@@ -69,6 +70,8 @@ def start_of_day(instant: int, *, timezone: str) -> int:
 @function(INTEGER, can_fail=False)
 def clock_difference(end: int, start: int, *, milliseconds: int, timezone: str) -> int:
     """Between what the clock shows at the two instants, in whole units of that many milliseconds."""
+    if max(abs(end), abs(start)) > _END_OF_TIME:
+        raise UnsupportedError("a difference of dates that are a hundred million years away is not supported")
     zone = zone_named(timezone)
     return divide_longs(wrap_long(end + zone.offset(end) - start - zone.offset(start)), milliseconds)
 
