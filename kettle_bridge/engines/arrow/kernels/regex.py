@@ -12,7 +12,7 @@ from kettle_bridge.engines.arrow.kernels.logic import make_list
 from kettle_bridge.plan.functions import regex as functions
 from kettle_bridge.values.java_regex import JavaPattern, compile_java
 from kettle_bridge.values.regex_syntax import Anchor, Char, Choice, Group, Repeat, descendants, width
-from kettle_bridge.values.regex_translation import suits_re2, translate
+from kettle_bridge.values.regex_translation import ASCII, suits_re2, translate
 
 
 @kernel(functions.matches)
@@ -43,7 +43,7 @@ def replace_matches(text: pa.Array, *, pattern: str, replacement: str, flags: st
     tree = compiled.tree
     single = tree.body if isinstance(tree, Repeat) and tree.least == 1 else tree
     if not replacement and isinstance(single, Char):
-        return for_ascii_rows(text, without_bytes(text, bytes(code for code in range(128) if single.test(chr(code)))))
+        return for_ascii_rows(text, without_bytes(text, _ascii_members(single)))
     # After an empty match, RE2 goes on differently.
     if width(tree)[0] == 0 or compiled.group_count > 9:
         return None
@@ -71,6 +71,11 @@ def _translation(compiled: JavaPattern) -> str | None:
     except pa.ArrowInvalid:
         return None  # It is past RE2's limits on size.
     return re2
+
+
+@lru_cache(512)
+def _ascii_members(characters: Char) -> bytes:
+    return bytes(code for code in ASCII if characters.test(chr(code)))
 
 
 def _whole(re2: str) -> str:
