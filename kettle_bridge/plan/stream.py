@@ -6,7 +6,19 @@ from typing import Any
 
 from kettle_bridge.errors import Origin, UnknownFieldError, quoted
 from kettle_bridge.plan.expressions import Call, Column, Expression, Literal, can_fail
-from kettle_bridge.plan.operators import Compute, Explode, Filter, Operator, Script, Source, Union, Window
+from kettle_bridge.plan.operators import (
+    Aggregate,
+    Compute,
+    Explode,
+    Filter,
+    Operator,
+    Script,
+    Source,
+    Unary,
+    Union,
+    Values,
+    Window,
+)
 from kettle_bridge.values.fields import FieldHolder, RowMeta, position_of, unused_name
 from kettle_bridge.values.types import INTEGER, STRING, Foreign, KettleType, ListOf
 
@@ -66,6 +78,14 @@ class Stream:
     @property
     def names(self) -> list[str]:
         return [field.holder.name for field in self.fields]
+
+    @property
+    def never_has_rows(self) -> bool:
+        """Whether it hangs from a step that nothing feeds, as behind a disabled hop."""
+        operator = self.operator
+        while isinstance(operator, Unary) and not (isinstance(operator, Aggregate) and operator.row_if_empty):
+            operator = operator.input
+        return isinstance(operator, Values) and not operator.columns and not operator.rows
 
     def has(self, name: str | None) -> bool:
         return position_of(name, self.names) is not None

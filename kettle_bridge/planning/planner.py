@@ -33,7 +33,8 @@ class Planner:
     hops: dict[str, dict[str, Stream]] = field(default_factory=dict)
 
     def add(self, name: str, planned: PlannedStep) -> None:
-        self.hops[name] = streams_by_hop(self.document, name, self.settings, planned)
+        feeds_others = any(target in self.running for target in self.document.next(name))
+        self.hops[name] = streams_by_hop(self.document, name, self.settings, planned) if feeds_others else {}
         self.planned[name] = planned
 
     def plan_others(self, given: Collection[str]) -> None:

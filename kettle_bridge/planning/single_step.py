@@ -76,6 +76,11 @@ def plan_step(
         rejected = None
         if catches:
             written, rejected = route_errors(step, written, kind.error_code or "")
+    except UnknownFieldError:
+        # Kettle looks for fields only once a row arrives.
+        if is_output or not all(stream.never_has_rows for stream in incoming.values()):
+            raise
+        return PlannedStep(incoming, step.constant_rows([], []))
     except UnsupportedError as error:
         raise origin.claim(error) from None
     except RowError as error:

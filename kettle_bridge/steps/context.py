@@ -152,6 +152,7 @@ class Step:
     def _merge(self, names: tuple[str, ...]) -> Stream:
         if not names:
             return self.constant_rows([], [])
+        names = tuple(name for name in names if not self.incoming[name].never_has_rows) or names[:1]
         layouts = {name: [(f.name.lower(), f.type) for f in self.incoming[name].fields] for name in names}
         for name in names[1:]:
             if layouts[name] != layouts[names[0]]:

@@ -31,6 +31,12 @@ def test_a_disabled_hop_takes_no_turn(oracle):
     oracle.check(ktr, NUMBERS)
 
 
+def test_steps_behind_a_disabled_hop_add_no_rows(oracle):
+    steps = [injector(), select("gone"), constant(other="layout"), OUTPUT]
+    hops = [("INPUT", "Select", False), ("Select", "Constant"), ("Constant", "OUTPUT"), ("INPUT", "OUTPUT")]
+    oracle.check(Ktr(steps, hops[::-1]), NUMBERS)
+
+
 def test_a_side_branch_takes_its_share_without_running(oracle):
     steps = [step("TableInput", "INPUT"), step("ExecSQL", "Side"), OUTPUT]
     oracle.check(Ktr(steps, [("INPUT", "Side"), ("INPUT", "OUTPUT")]), NUMBERS)

@@ -15,8 +15,7 @@ _MOST_OPERATIONS = 6
 _LONGEST_DETAIL = 40
 # Functions that only get a value ready for another, and would crowd out what a reader looks for.
 _PLUMBING = frozenset(
-    "empty_as_null empty_to_null blank_to_null text_key caseless_key bignumber_key scaled_key binary_key make_list "
-    "element".split()
+    "empty_to_null blank_to_null text_key caseless_key bignumber_key scaled_key binary_key make_list element".split()
 )
 # These say something only as the last thing that happens to a value.
 _GUARDS = ("choose", "coalesce", "is_null", "is_not_null")

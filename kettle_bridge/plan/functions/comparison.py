@@ -29,11 +29,6 @@ def is_before(left: Any, right: Any) -> bool:
 
 
 @function(STRING, can_fail=False)
-def empty_as_null(text: str) -> str | None:
-    return text or None
-
-
-@function(STRING, can_fail=False)
 def text_key(text: str) -> str:
     """Sorts by UTF-16 units. Two keys are equal only if their texts are."""
     return in_utf16_order(text)

@@ -1,12 +1,10 @@
 from functools import cache
 
 from kettle_bridge.plan.functions import comparison
-from kettle_bridge.udfs.spark.forms.registry import Scope, form, templates
+from kettle_bridge.udfs.spark.forms.registry import Scope, form
 from kettle_bridge.udfs.spark.sql import Sql, is_ascii, sign_of, text
 from kettle_bridge.values.comparison import without_case
 from kettle_bridge.values.types import NUMBER
-
-templates({comparison.empty_as_null: "IF({0} = '', NULL, {0})"})
 
 _HIGHEST = "\U0010ffff"
 

@@ -21,12 +21,6 @@ def is_before(left: Data, right: Data) -> pa.Array:
     return pc.coalesce(before, pc.is_valid(right)) if before.null_count else before
 
 
-@kernel(comparison.empty_as_null)
-def empty_as_null(text: pa.Array) -> pa.Array:
-    filled = pc.greater(pc.binary_length(text), 0)
-    return pc.if_else(filled, text, None) if filled.false_count else text
-
-
 @kernel(comparison.text_key)
 def text_key(text: pa.Array) -> pa.Array | Partial:
     if _highest_byte(text) < _FIRST_BYTE_PAST_SURROGATES:
