@@ -20,7 +20,7 @@ from kettle_bridge.bridge import KettleBridge
 from kettle_bridge.errors import KettleBridgeError, Origin
 from kettle_bridge.files.output import atomic_output
 from kettle_bridge.udfs.filters.filter import Filter, set_up_process
-from kettle_bridge.udfs.filters.worker import told_to_pig
+from kettle_bridge.udfs.filters.worker import inside_pig, told_to_pig
 
 _MODULE = '''\
 """RunKettleTrans for Pig's streaming_python, written by kettle-pig --udf. It holds the transformation."""
@@ -81,7 +81,8 @@ def _caller_for(path: str) -> "Caller":
     from kettle_bridge.udfs.filters.command import make_filter, make_parser
     from kettle_bridge.udfs.pig import Pig
 
-    set_up_process()
+    if inside_pig():
+        set_up_process()
     _, ready = make_filter(Pig(make_parser(Pig).parse_args(["--", str(path)])))
     if ready.returned.types != [pa.string()] or not ready.prepared.partitioning.one_to_one:
         raise KettleBridgeError(

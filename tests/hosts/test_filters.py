@@ -166,6 +166,11 @@ def test_lossless_text_survives_any_chunk_size(through, rows, size):
         assert through(Hive, sent, "--lossless", "--schema=a string, b string") == sent
 
 
+def test_a_chunk_of_several_batches_keeps_its_nulls_and_empty_texts(through):
+    rows = b"abc\n%e\n\n" * 50_000
+    assert through(Pig, rows, "--lossless", "--schema=s").split(b"\n") == rows.split(b"\n")
+
+
 @pytest.mark.parametrize(
     ("schema", "rows", "expected"),
     [

@@ -8,11 +8,13 @@ from collections.abc import Iterator, Mapping
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import closing
 from dataclasses import dataclass, field
+from traceback import walk_stack
 from typing import IO
 
 import pyarrow as pa
 
 from kettle_bridge.documents.secrets import without_secrets
+from kettle_bridge.engines.arrow.batch import unsliced
 from kettle_bridge.errors import KettleBridgeError, Origin, RowError, quoted
 from kettle_bridge.plan.partitioning import Scope
 from kettle_bridge.prepared import Prepared
@@ -112,7 +114,7 @@ class Filter:
 
     def _lines(self, step: str, batch: pa.RecordBatch) -> memoryview:
         origin, columns = Origin(self.prepared.file, step), []
-        for host, column in zip(self.returned, batch.columns, strict=True):
+        for host, column in zip(self.returned, map(unsliced, batch.columns), strict=True):
             try:
                 columns.append(self.format.encode(cells.write(column, host.type, self.prepared.timezone), host.type))
             except cells.CellError as error:
@@ -126,17 +128,18 @@ def set_up_process() -> None:
     """For a process that does nothing else. It comes before planning, which leaves out a log that nobody reads."""
     logging.basicConfig(format="%(message)s")
     logging.getLogger("kettle_bridge").setLevel(logging.INFO)
-    # pyarrow looks for pandas once, at its first array. Importing that would take longer than all else in starting.
-    sys.meta_path.insert(0, finder := _NoPandas())
-    try:
-        pa.array([0])
-    finally:
-        sys.meta_path.remove(finder)
+    sys.meta_path.insert(0, _NoPandas())
 
 
 class _NoPandas:
+    """pyarrow imports pandas, if it can, when it makes an array. That would take longer than all else in starting."""
+
     def find_spec(self, name: str, path: object, target: object = None) -> None:
-        if name == "pandas":
+        if name != "pandas":
+            return
+        packages = (frame.f_globals.get("__name__", "").partition(".")[0] for frame, _ in walk_stack(sys._getframe(1)))
+        importer = next(package for package in packages if "importlib" not in package)
+        if importer in ("pyarrow", "kettle_bridge"):  # A plugin's step may really need it.
             raise ModuleNotFoundError(name)
 
 

@@ -43,13 +43,17 @@ def udf_in(archive: str) -> Callable[[str, Sequence[object]], object]:
     return told_to_pig()(caller)
 
 
+def inside_pig() -> bool:
+    return "pig_util" in sys.modules
+
+
 @contextmanager
 def told_to_pig() -> Iterator[None]:
     """Pig's controller loses an exception's message, but Pig shows what a dying process wrote to descriptor 2."""
     try:
         yield
     except KettleBridgeError as error:
-        if "pig_util" not in sys.modules:
+        if not inside_pig():
             raise
         os.write(2, f"\nerror: {error}\n".encode())
         os._exit(1)
