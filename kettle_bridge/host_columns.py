@@ -1,10 +1,12 @@
 """A host's Arrow columns to an engine's, and back."""
 
+import re
 from decimal import ROUND_HALF_EVEN, Context, Decimal, InvalidOperation
 
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from kettle_bridge.engines.arrow.zones import instants_of, wall_clock_of
 from kettle_bridge.errors import RowError
 from kettle_bridge.values.fields import Environment, RowMeta, new_field
 from kettle_bridge.values.types import (
@@ -49,7 +51,8 @@ def host_type(kind: KettleType | Foreign, bignumber: tuple[int, int] | str, time
     if kind is BIGNUMBER and isinstance(bignumber, tuple):
         return (pa.decimal128 if bignumber[0] <= 38 else pa.decimal256)(*bignumber)
     stored = storage_type(kind)
-    return pa.timestamp(stored.unit, timezone) if kind in (DATE, TIMESTAMP) else stored
+    zone = timezone and re.sub(r"^GMT(?=[+-]\d\d:)", "", timezone)  # Java's GMT+05:30 is Arrow's +05:30
+    return pa.timestamp(stored.unit, zone) if kind in (DATE, TIMESTAMP) else stored
 
 
 def from_host(column: pa.Array, kind: KettleType | Foreign, timezone: str) -> pa.Array:
@@ -62,16 +65,24 @@ def from_host(column: pa.Array, kind: KettleType | Foreign, timezone: str) -> pa
     except pa.ArrowInvalid as error:
         raise RowError(f"a value does not fit Kettle's {kind} ({error}). Round or convert it first.") from None
     if _is_wall_clock(column.type, kind, timezone):
-        from kettle_bridge.engines.arrow.zones import instants_of
-
-        return instants_of(converted, timezone)
+        return _instants(converted, timezone, exactly=_is.is_timestamp(column.type))
     return converted
+
+
+def _instants(wall_clock: pa.Array, timezone: str, exactly: bool) -> pa.Array:
+    """A day may begin at one o'clock, but a time of day that the clocks skipped would come back as another."""
+    instants = instants_of(wall_clock, timezone)
+    skipped = wall_clock.filter(pc.not_equal(wall_clock_of(instants, timezone), wall_clock)) if exactly else []
+    if len(skipped):
+        raise RowError(
+            f"the clocks in {timezone} skipped {skipped.cast(pa.string())[0]}. "
+            "Give the column a time zone, or set the transformation's to the one that it is in."
+        )
+    return instants
 
 
 def to_host(column: pa.Array, kind: KettleType | Foreign, host: pa.DataType, timezone: str) -> pa.Array:
     if _is_wall_clock(host, kind, timezone):
-        from kettle_bridge.engines.arrow.zones import wall_clock_of
-
         column = wall_clock_of(column, timezone)
     if column.type == host:
         return column

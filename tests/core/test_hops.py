@@ -32,9 +32,9 @@ def test_a_disabled_hop_takes_no_turn(oracle):
 
 
 def test_steps_behind_a_disabled_hop_add_no_rows(oracle):
-    steps = [injector(), select("gone"), constant(other="layout"), OUTPUT]
-    hops = [("INPUT", "Select", False), ("Select", "Constant"), ("Constant", "OUTPUT"), ("INPUT", "OUTPUT")]
-    oracle.check(Ktr(steps, hops[::-1]), NUMBERS)
+    steps = [injector(), select("gone"), step("Dummy"), OUTPUT]
+    hops = [("INPUT", "Select", False), ("Select", "Dummy"), ("Dummy", "OUTPUT"), ("INPUT", "OUTPUT")]
+    oracle.check(Ktr(steps, hops), NUMBERS)
 
 
 def test_a_side_branch_takes_its_share_without_running(oracle):

@@ -70,6 +70,17 @@ def test_dates_without_a_zone_are_the_wall_clock(load):
     assert hours == [12, 14]
 
 
+def test_a_time_that_the_clocks_skipped_is_an_error(load):
+    with pytest.raises(StepError, match="field 't': the clocks in Europe/Berlin skipped 2024-03-31 02:30"):
+        load(chain(), timezone="Europe/Berlin").run(pa.table({"t": [dt.datetime(2024, 3, 31, 2, 30)]}))
+
+
+def test_computed_dates_carry_the_zone_if_the_input_has_one(load):
+    table = pa.table({"t": pa.array([0], pa.timestamp("ms", "UTC")), "s": ["2024"]})
+    result = load(chain(change_type("s", "Date", conversion_mask="yyyy")), timezone="+05:30").run(table)
+    assert result["s"][0].as_py().isoformat() == "2024-01-01T00:00:00+05:30"
+
+
 def test_nanoseconds_are_not_dropped_silently(load):
     with pytest.raises(StepError, match="field 't'"):
         load(chain()).run(pa.table({"t": pa.array([1], pa.timestamp("ns"))}))
