@@ -44,6 +44,7 @@ class Host:
         self.calendar = calendar_of(self.environment)
         # An exception cannot pass through the JavaScript engine, so it waits here.
         self.raised: BaseException | None = None
+        self.calls = 0
         self.row_started = 0.0
         self.trial: Any = None
         self.services = self._services()
@@ -51,6 +52,7 @@ class Host:
 
     def __call__(self, service: str, arguments: str) -> str:
         """The answer as JSON: `[value]`, or `["fail", why]` where PDI fails too, or `["refuse", why]`."""
+        self.calls += 1
         try:
             if service in _IMPURE or len(arguments) > _LONGEST_REMEMBERED:
                 return self._answer(service, arguments)

@@ -93,6 +93,7 @@ class _Planner:
             (*(source["type"] for source in sources.values()), *(STRING for _ in problems)),
             self.surroundings(),
             is_row_by_row(self.usage, self.bound_names, self.variables),
+            bool(self.usage.mentioned & names.LOGGING),
         )
         read_by = partial(self.columns_reaching, self.usage.influences(), fields)
         arguments = tuple(field.column for field in fields)

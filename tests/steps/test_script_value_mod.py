@@ -201,6 +201,15 @@ def test_neither_catch_nor_an_error_hop_hides_a_refusal(tmp_path, monkeypatch, s
         run(tmp_path, with_error_hop(javascript(f"try {{ {script} }} catch (e) {{}} // d s"), "JS"))
 
 
+@pytest.mark.parametrize("start", [None, "var unused = [];"], ids=["on threads", "with state"])
+def test_many_rows_keep_their_order(tmp_path, start):
+    script = "var v = 'row ' + k; trans_Status = k % 3 ? SKIP_TRANSFORMATION : CONTINUE_TRANSFORMATION;"
+    result = run(tmp_path, javascript(script, {"v": "String"}, start=start), pa.table({"k": range(30_000)}))
+    assert result.to_pylist() == [{"k": k, "v": f"row {k}"} for k in range(0, 30_000, 3)]
+    with pytest.raises(StepError, match="at 9000"):
+        run(tmp_path, javascript("if (k >= 9000) throw 'at ' + k;", start=start), pa.table({"k": range(30_000)}))
+
+
 def test_a_failure_names_the_field_and_the_value(tmp_path):
     with pytest.raises(StepError, match=r"step 'JS'.*field 'v'.*Ann Lee"):
         run(tmp_path, javascript("var v = s;", {"v": "Integer"}))

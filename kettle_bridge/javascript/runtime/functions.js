@@ -97,7 +97,7 @@ const kettleFunctions = {
   ltrim: unaryText((text) => replace.call(text, /^[ \t-\r]+/, "")),
   rtrim: unaryText((text) => replace.call(text, /(?<![ \t-\r])[ \t-\r]+(?=[\x85\u2028\u2029]?$)/, "")),
   trim: unaryText(kettleTrim),
-  upper: unaryText(javaUpper),
+  upper: unaryText(hasOwnCasing ? javaUpper : (text) => text.toUpperCase()),
   lower: unaryText(javaLower),
   removeCRLF: unaryText((text) => replace.call(text, /[\r\n]/g, "")),
   lpad: (...values) => (values.length === 3 ? padLeft(...values) : null),
