@@ -11,10 +11,21 @@ from pyspark.sql import DataFrame
 from kettle_bridge.engines.base import StepCounts
 from kettle_bridge.errors import Origin, quoted
 from kettle_bridge.plan.expressions import Column
-from kettle_bridge.plan.operators import Compute, Grouped, Join, Operator, Script, Sort, Source, Union, Values
+from kettle_bridge.plan.operators import (
+    Aggregate,
+    Compute,
+    Grouped,
+    Join,
+    Operator,
+    Script,
+    Sort,
+    Source,
+    Union,
+    Values,
+)
 from kettle_bridge.plan.plan import Plan, upstream_of
 from kettle_bridge.prepared import Prepared
-from kettle_bridge.udfs.spark import grouping, spanning
+from kettle_bridge.udfs.spark import grouping, measures, spanning
 from kettle_bridge.udfs.spark.compiler import Compiler, mentions_secret
 from kettle_bridge.udfs.spark.crossing import run_operators
 from kettle_bridge.udfs.spark.edges import with_host_edges
@@ -255,6 +266,9 @@ class Backend:
             self.job.note("Spark window", origin, "rows are kept on the executors, and numbered in parallel")
             number, *others = operator.measures
             return grouping.numbered(rows, number).adding(dict.fromkeys(others, rows.name(number)))
+        if not self.not_compiling and measures.has_spark_form(operator, rows):
+            self.job.note("Spark aggregation" if isinstance(operator, Aggregate) else "Spark window", origin)
+            return measures.measured(rows, operator, live)
         if grouping.spans_all_rows(operator):
             return self._on_one_partition(operator, [rows], "it depends on all rows, in their order")
         self.job.note("Shuffle, then Arrow engine", origin, "each group is whole in one partition")

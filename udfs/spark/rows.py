@@ -75,7 +75,9 @@ class Rows:
     def then_by_place(self) -> "Rows":
         """With a last key of the order that rises through each partition, and from one to the next."""
         ordinal = Column(INTEGER, "ordinal")
-        return replace(self.adding({ordinal: "monotonically_increasing_id()"}), order=(*self.order, SortKey(ordinal)))
+        rows = replace(self.adding({ordinal: "monotonically_increasing_id()"}), order=(*self.order, SortKey(ordinal)))
+        # A streaming query may not show that function, even on its static side.
+        return rows.pinned(now=True) if self.job.streaming else rows
 
     def ordered(self) -> "Rows":
         """With an order that survives a shuffle. A stream has none."""

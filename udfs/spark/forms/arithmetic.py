@@ -28,9 +28,11 @@ templates(
 def wrapping(operator: str, left: object, right: object) -> str:
     """Java's arithmetic on longs. Spark's throws on overflow in ANSI mode."""
     exact = f"CAST({left} AS DECIMAL(19)) {operator} CAST({right} AS DECIMAL(19))"
-    # Spark would round a result that might need more than 38 digits, so the product is first made smaller.
-    wrapped = f"pmod(({exact}) % {2**64}BD + {2**63}BD, {2**64}BD) - {2**63}BD"
-    return f"coalesce({_CHECKED[operator]}({left}, {right}), CAST({wrapped} AS BIGINT))"
+    return f"coalesce({_CHECKED[operator]}({left}, {right}), {low_64_bits(exact)})"
+
+
+def low_64_bits(decimal: str) -> str:
+    return f"CAST(pmod(({decimal}) % {2**64}BD + {2**63}BD, {2**64}BD) - {2**63}BD AS BIGINT)"
 
 
 def quotient(left: object, right: object) -> str:

@@ -45,6 +45,11 @@ def _let(name: str, value: str, body: str) -> str:
     return f"transform(array({value}), {name} -> {body})[0]"
 
 
+def _interpreted(value: str) -> str:
+    """The same value, kept out of Spark's generated code: Java does not optimise a method that is too long."""
+    return f"array_sort(array({value}))[0]"
+
+
 def _western(value: object) -> str:
     others = java_digits()[10:]
     return f"translate({value}, {text(others)}, {text('0123456789' * (len(others) // 10))})"
@@ -83,7 +88,7 @@ def read_number(scope: Scope, value: Sql, format: NumberFormat, lenient: bool) -
 
 def read_integer(scope: Scope, value: Sql, format: NumberFormat, lenient: bool) -> str:
     plain, number = read_number(scope, value, format, lenient)
-    large = f"IF(abs({number}) < {2**53}D, NULL, {_let('x', plain, _exact_long('x'))})"
+    large = f"IF(abs({number}) < {2**53}D, NULL, {_interpreted(_exact_long(plain))})"
     return f"coalesce({large}, {TRUNCATE.format(number)})"
 
 
@@ -160,7 +165,7 @@ def _any_date(value: str, parts: tuple[Part, ...]) -> str:
     as_int = f"coalesce(shiftright(shiftleft({_exact_long('x')}, 32), 32), try_cast(try_cast(x AS DOUBLE) AS INT))"
     numbers = f"transform(transform({found}, each -> {bare}), x -> {as_int})"
     fields = {letter: f"get(n, {letters.index(letter)})" if letter in letters else "0L" for letter in _DATE_FIELDS}
-    return _let("n", numbers, _wall_clock(*fields.values()))
+    return _interpreted(_let("n", numbers, _wall_clock(*fields.values())))
 
 
 def _wall_clock(year: str, month: str, day: str, hour: str, minute: str, second: str, milli: str) -> str:
