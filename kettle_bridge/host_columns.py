@@ -24,6 +24,8 @@ from kettle_bridge.values.types import (
 )
 
 _is = pa.types
+# What Spark and `bignumber` choose for numbers whose scale nobody stated.
+_DECIMAL_OF_NO_SCALE = pa.decimal128(38, 18)
 _KINDS = (
     (STRING, (_is.is_string, _is.is_large_string, _is.is_string_view, _is.is_null)),
     (INTEGER, (_is.is_integer,)),
@@ -66,14 +68,20 @@ def from_host(column: pa.Array, kind: KettleType | Foreign, timezone: str) -> pa
         raise RowError(f"a value does not fit Kettle's {kind} ({error}). Round or convert it first.") from None
     if _is_wall_clock(column.type, kind, timezone):
         return _instants(converted, timezone, exactly=_is.is_timestamp(column.type))
-    return converted
+    return _without_padding(converted) if column.type == _DECIMAL_OF_NO_SCALE else converted
+
+
+def _without_padding(numbers: pa.Array) -> pa.Array:
+    """Steps that match BigNumbers as Java does, or write them as Java does, tell 1 from 1.000."""
+    short = pc.replace_substring_regex(numbers, r"(?:\.0+|(\.\d*[1-9])0+)(E|$)", r"\1\2")
+    return pc.if_else(pc.equal(short, "0E-18"), "0", short)
 
 
 def _instants(wall_clock: pa.Array, timezone: str, exactly: bool) -> pa.Array:
     """A day may begin at one o'clock, but a time of day that the clocks skipped would come back as another."""
     instants = instants_of(wall_clock, timezone)
-    skipped = wall_clock.filter(pc.not_equal(wall_clock_of(instants, timezone), wall_clock)) if exactly else []
-    if len(skipped):
+    skipped = wall_clock.filter(pc.not_equal(wall_clock_of(instants, timezone), wall_clock))
+    if exactly and len(skipped):
         raise RowError(
             f"the clocks in {timezone} skipped {skipped.cast(pa.string())[0]}. "
             "Give the column a time zone, or set the transformation's to the one that it is in."

@@ -24,7 +24,10 @@ _PLAIN = {
     DATE: r"^\d{4}-\d\d-\d\d([ T]\d\d:\d\d:\d\d(\.\d{1,3})?)?$",
     TIMESTAMP: r"^\d{4}-\d\d-\d\d([ T]\d\d:\d\d:\d\d(\.\d{1,6})?)?$",
 }
-_WIDER = {frozenset((INTEGER, NUMBER)): NUMBER, frozenset((DATE, TIMESTAMP)): TIMESTAMP}
+_WIDER: dict[frozenset[KettleType | None], KettleType] = {
+    frozenset((INTEGER, NUMBER)): NUMBER,
+    frozenset((DATE, TIMESTAMP)): TIMESTAMP,
+}
 
 # Each call reads the file from the start, and gives a line number and the cells of each row.
 Rows = Callable[[], Iterator[tuple[int, Sequence[str | None]]]]
