@@ -14,7 +14,7 @@ from kettle_bridge.plan.grouping import Measures
 from kettle_bridge.plan.stream import Field
 from kettle_bridge.steps.context import Step
 from kettle_bridge.values.conversion import NUMERIC
-from kettle_bridge.values.fields import FieldHolder
+from kettle_bridge.values.fields import FieldHolder, precision_of
 from kettle_bridge.values.java_numbers import parse_double
 from kettle_bridge.values.types import BIGNUMBER, BINARY, INTEGER, NUMBER, STRING
 
@@ -83,7 +83,7 @@ def described(step: Step, entry: Element, kind: Any, subject: Field | None, is_c
         return holder
     if is_copy:
         return subject.holder.changed(name=holder.name)
-    return holder.changed(length=subject.holder.length, precision=subject.holder.precision)
+    return holder.changed(length=subject.holder.length, precision=precision_of(subject.holder))
 
 
 def subject_of(step: Step, entry: Element) -> Field | None:

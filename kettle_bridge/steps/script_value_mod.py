@@ -17,7 +17,7 @@ from kettle_bridge.plan.operators import Script
 from kettle_bridge.plan.stream import Field, Problem, Stream
 from kettle_bridge.steps.context import PDI_ONLY_VARIABLE, Step
 from kettle_bridge.steps.registry import step_type
-from kettle_bridge.values.fields import FieldHolder, retyped, unused_name
+from kettle_bridge.values.fields import FieldHolder, precision_of, retyped, unused_name
 from kettle_bridge.values.types import STRING, TIMESTAMP, Foreign, KettleType
 
 _START, _MAIN, _END = 1, 0, 2
@@ -244,7 +244,7 @@ def _output_fields(step: Step) -> tuple[list[FieldHolder], list[_Output]]:
 
 
 def _described(holder: FieldHolder) -> dict[str, Any]:
-    return {"name": holder.name, "type": str(holder.type), "length": holder.length, "precision": holder.precision}
+    return {"name": holder.name, "type": str(holder.type), "length": holder.length, "precision": precision_of(holder)}
 
 
 def _kettle_type(field: Field) -> KettleType:

@@ -5,7 +5,18 @@ from dataclasses import dataclass, field, replace
 from typing import Any
 
 from kettle_bridge.errors import KettleBridgeError, quoted
-from kettle_bridge.values.types import BIGNUMBER, DATE, INTEGER, NUMBER, TIMESTAMP, Foreign, KettleType
+from kettle_bridge.values.types import (
+    BIGNUMBER,
+    BINARY,
+    BOOLEAN,
+    DATE,
+    INTEGER,
+    NUMBER,
+    STRING,
+    TIMESTAMP,
+    Foreign,
+    KettleType,
+)
 
 
 @dataclass(frozen=True)
@@ -87,12 +98,22 @@ def new_field(name: str, kind: KettleType | Foreign, environment: Environment, *
     return FieldHolder(name, kind, environment=environment, **{**defaults, **changes})
 
 
+def precision_of(holder: FieldHolder) -> int:
+    """The precision that a field passes on. For these types Kettle ignores the one that was set."""
+    return 0 if holder.type in (INTEGER, BINARY) else -1 if holder.type in (STRING, BOOLEAN) else holder.precision
+
+
 def retyped(holder: FieldHolder, kind: KettleType) -> FieldHolder:
     """Kettle's `cloneValueMeta` to another type, which keeps most formats."""
     if holder.type is kind:
         return holder
     return holder.changed(
-        type=kind, currency_symbol=None, output_padding=False, sorted_descending=False, was_timestamp=False
+        type=kind,
+        precision=precision_of(holder),
+        currency_symbol=None,
+        output_padding=False,
+        sorted_descending=False,
+        was_timestamp=False,
     )
 
 

@@ -28,6 +28,12 @@ class ValueMeta extends JavaObject {
   getType() {
     return TYPE_CODES[this[HELD].type];
   }
+  getLength() {
+    return this[HELD].length;
+  }
+  getPrecision() {
+    return this[HELD].precision;
+  }
   isNumeric() {
     return /Number|Integer/.test(this[HELD].type);
   }
