@@ -74,7 +74,7 @@ def from_host(column: pa.Array, kind: KettleType | Foreign, timezone: str) -> pa
 def _without_padding(numbers: pa.Array) -> pa.Array:
     """Steps that match BigNumbers as Java does, or write them as Java does, tell 1 from 1.000."""
     short = pc.replace_substring_regex(numbers, r"(?:\.0+|(\.\d*[1-9])0+)(E|$)", r"\1\2")
-    return pc.if_else(pc.equal(short, "0E-18"), "0", short)
+    return pc.replace_substring_regex(short, r"^0\.?E-18$", "0")
 
 
 def _instants(wall_clock: pa.Array, timezone: str, exactly: bool) -> pa.Array:
