@@ -10,7 +10,8 @@ from kettle_bridge.steps.text_fields import constant, failing_unless_null
 from kettle_bridge.values.fields import FieldHolder, unused_name
 from kettle_bridge.values.types import INTEGER, NUMBER, STRING, TIMESTAMP, KettleType
 
-CALCULATIONS = numbers.CALCULATIONS | dates.CALCULATIONS | text.CALCULATIONS
+_NOT_CHOSEN = Calculation(lambda operands: Literal(None, operands.target.type), None)
+CALCULATIONS = {"-": _NOT_CHOSEN} | numbers.CALCULATIONS | dates.CALCULATIONS | text.CALCULATIONS
 # Files from before calculations had masks get these.
 _OLD_MASKS = {INTEGER: "0", NUMBER: "0.0"}
 
