@@ -221,7 +221,7 @@ def _instant_of(fields: dict[str, int], format: DateFormat, zone: Zone) -> int |
     if "savings" in fields and "offset" not in fields:
         offset += fields["savings"] - zone.daylight_offset(wall_clock - offset)
     instant = wall_clock - offset
-    if abs(instant) >= 2**62:
+    if abs(instant) >= 2**63:
         if format.lenient:
             raise UnsupportedError(f"a date in the year {year} is not supported", "huge year")
         return None

@@ -83,7 +83,7 @@ def mutated(samples, pieces):
 def number_texts():
     samples = ["2,750.11", "-0", "12", "1.", ".5", "1,", ",1", "1E3", "-∞", "\ufffd", "9007199254740993.0", "1.234,5"]
     samples += ["9.007199254740993E15", "9223372036854775807", "-9223372036854775809", "900719925474099300E-2"]
-    samples += ["9007199254740993.00000000000000000001", "1E400", "Infinity", "1d", "0x10"]
+    samples += ["9007199254740993.00000000000000000001", "1E400", "9007199254740993E2", "Infinity", "1d", "0x10"]
     texts = mutated(samples, ["", "", *"0019,.-+E e∞٣\n", "E-2", "𝟏"])
     # The exact form refuses a huge exponent.
     return [each for each in texts if not re.search(r"E-?\d{10}", each or "")]

@@ -30,11 +30,11 @@ _DATE_NUMBER = rf"\A[ \t]*(?:-?(?:{INFINITY}|\d+(?:E-?\d{{1,9}})?)|\ufffd)"
 # For each letter: the usual digits, which must be in range, and the value where the mask lacks it.
 _DATE_FIELDS = {
     "y": (r"(?:1[6-9]|[2-9]\d)\d\d", "1970"),
-    "M": (r"\d?\d", "01"),
-    "d": (r"\d?\d", "01"),
-    "H": (r"[01]?\d|2[0-3]", "00"),
-    "m": (r"[0-5]?\d", "00"),
-    "s": (r"[0-5]?\d", "00"),
+    "M": (r"\d\d", "01"),
+    "d": (r"\d\d", "01"),
+    "H": (r"[01]\d|2[0-3]", "00"),
+    "m": (r"[0-5]\d", "00"),
+    "s": (r"[0-5]\d", "00"),
     "S": (r"\d\d\d", "000"),
 }
 _CLOCK = {"H": "hour", "m": "minute", "s": "second"}
@@ -63,7 +63,9 @@ def _exact_long(number: str) -> str:
     zeros += f" - IF(contains({digits}, '.') AND NOT contains(trim(TRAILING '0.' FROM {digits}), '.'), 1, 0)"
     exponent = f"coalesce(try_cast(regexp_extract({number}, 'E(.*)', 1) AS BIGINT), 0)"
     fits = f"abs(try_cast({number} AS DOUBLE)) BETWEEN 1 AND 1E19D AND {exponent} + {zeros} >= {places}"
-    return f"IF({fits}, try_cast(try_cast({number} AS DECIMAL(38)) AS BIGINT), NULL)"
+    # Spark cannot read a decimal whose exponent is larger than its number of places.
+    longer = f"replace({number}, 'E', concat(IF(contains({number}, '.'), '', '.'), '{'0' * 19}E'))"
+    return f"IF({fits}, try_cast(try_cast({longer} AS DECIMAL(38)) AS BIGINT), NULL)"
 
 
 def read_number(scope: Scope, value: Sql, format: NumberFormat, lenient: bool) -> tuple[str, str]:
@@ -126,24 +128,23 @@ def _widths(parts: tuple[Part, ...]) -> list[int]:
 
 def _usual_date(value: str, parts: tuple[Part, ...]) -> str:
     """The wall clock, by way of Spark's own notation; null for any text that is in the least unusual."""
-    pattern, groups = "", {letter: default for letter, (_, default) in _DATE_FIELDS.items()}
+    fields = {letter: text(default) for letter, (_, default) in _DATE_FIELDS.items()}
+    pattern, start = "", 1
     for part, width in zip(parts, _widths(parts), strict=True):
-        if not part.width:
-            pattern += literally(part.text)
-            continue
-        groups[part.text] = f"${{{part.text}}}"
-        digits = _DATE_FIELDS[part.text][0]
-        if width:
-            digits = digits.replace("?\\d", "\\d")
-            require(width == len(_DATE_FIELDS[part.text][1]), "reading a date whose fields have unusual widths")
-        pattern += f"(?<{part.text}>{digits})"
-    has_clock = any(part.width and part.text in "HmsS" for part in parts)
-    notation = ("{y}-{M}-{d} {H}:{m}:{s}.{S}Z" if has_clock else "{y}-{M}-{d}").format(**groups)
-    whole = text(rf"(?s)\A(?:{pattern}\z|.*)")
-    written = f"regexp_replace({value}, {whole}, {text(notation)})"
-    if has_clock:
-        return f"unix_millis(try_cast({written} AS TIMESTAMP_LTZ))"
-    return f"unix_date(try_cast({written} AS DATE)) * {DAY}L"
+        size = len(_DATE_FIELDS[part.text][1]) if part.width else len(part.text)
+        require(width in (0, size), "reading a date whose fields have unusual widths")
+        if part.width:
+            fields[part.text] = f"substring({value}, {start}, {size})"
+        pattern += f"(?:{_DATE_FIELDS[part.text][0]})" if part.width else literally(part.text)
+        start += size
+    day = "{y}, '-', {M}, '-', {d}".format(**fields)
+    if any(part.width and part.text in "HmsS" for part in parts):
+        clock = "{H}, ':', {m}, ':', {s}, '.', {S}".format(**fields)
+        wall_clock = f"unix_millis(try_cast(concat({day}, ' ', {clock}, 'Z') AS TIMESTAMP_LTZ))"
+    else:
+        wall_clock = f"unix_date(try_cast(concat({day}) AS DATE)) * {DAY}L"
+    whole = text(rf"\A{pattern}\z")
+    return f"IF({value} RLIKE {whole}, {wall_clock}, NULL)"
 
 
 def _any_date(value: str, parts: tuple[Part, ...]) -> str:

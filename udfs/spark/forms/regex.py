@@ -8,6 +8,7 @@ from kettle_bridge.udfs.spark.sql import Sql, text
 
 # A comment would swallow what is put behind the pattern, and a word boundary depends on Java's version.
 _UNSAFE = re.compile(r"\(\?[a-zA-Z]*x|\\[bB]")
+_CASELESS = ("[0-9]", "[^0-9]")
 _ONE_CHARACTER = re.compile(r"\[\^?[^][\\^]+]|\\[dDsSwW]")
 
 
@@ -37,6 +38,8 @@ def _contains_match(_: Scope, value: Sql, *, pattern: str, flags: str = "") -> s
 
 @form(regex.replace_matches)
 def _replace_matches(_: Scope, value: Sql, *, pattern: str, replacement: str, flags: str = "") -> str:
+    if pattern in _CASELESS:
+        flags = flags.replace("i", "").replace("u", "")  # Java is slower with them
     if not replacement and "L" not in flags and _ONE_CHARACTER.fullmatch(pattern):
         pattern += "+"  # fewer matches, and so quicker
     return f"regexp_replace({value}, {_pattern(pattern, flags)}, {text(replacement)})"
