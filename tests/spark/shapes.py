@@ -144,6 +144,12 @@ SHAPES = {
     "memory group": chain(group_by("x", "k", type="MemoryGroupBy")),
     "plain memory group": chain(sort("s", ascending=False), plain_group_by("x")),
     "one group, even of no rows": chain(where("k", "IS NULL"), where("k", name="Never"), group_by(give_back_row=True)),
+    "a group of the row for no rows": chain(
+        where("k", "IS NULL"),
+        where("k", name="Never"),
+        step("GroupBy", give_back_row=True, fields=fields({"aggregate": "rows", "subject": "n", "type": "COUNT_ANY"})),
+        unique("rows"),
+    ),
     "lookup in constants": graph(["INPUT", lookup("Grid"), "OUTPUT"], [grid(), "Lookup"]),
     "lookup in the same rows": graph(
         ["INPUT", step("Dummy", "Main"), lookup("Side", "k", "s"), "OUTPUT"], ["INPUT", step("Dummy", "Side"), "Lookup"]

@@ -94,7 +94,7 @@ def test_a_step_cannot_read_a_type_that_kettle_lacks(spark, tmp_path):
 def test_steps_read_narrow_types_and_dates_as_the_local_run_does(spark, tmp_path, compile):
     table = pa.table(
         {
-            "n": pa.array([7, None], pa.int16()),
+            "n": pa.array([7, -2], pa.int16()),
             "f": pa.array([0.1, math.nan], pa.float32()),
             "day": [date(2020, 3, 29), date(1500, 3, 1)],
             "at": pa.array(REPEATED_HOUR, pa.timestamp("us", "UTC")),

@@ -270,7 +270,9 @@ class Backend:
             self.job.note("Spark aggregation" if isinstance(operator, Aggregate) else "Spark window", origin)
             return measures.measured(rows, operator, live)
         if grouping.spans_all_rows(operator):
-            return self._on_one_partition(operator, [rows], "it depends on all rows, in their order")
+            result = self._on_one_partition(operator, [rows], "it depends on all rows, in their order")
+            # The row that stands for no rows has no ordinal.
+            return replace(result, order=()) if isinstance(operator, Aggregate) else result
         self.job.note("Shuffle, then Arrow engine", origin, "each group is whole in one partition")
         rows, local, order = grouping.in_groups(rows, operator)
         leaving = live.union(key.column for key in order or ())

@@ -68,7 +68,8 @@ def _aggregated(
         frame = frame.where("value0 IS NOT NULL")
     named = [f"key{list(terms).index(name)} AS {name}" for name in map(rows.name, as_grouped)]
     named += [f"value{at} AS {rows.name(column)}" for at, column in enumerate(values)]
-    return replace(rows, frame=frame.selectExpr(named), columns=(*as_grouped, *values), order=order, in_place=not keys)
+    result = replace(rows, frame=frame.selectExpr(named), columns=(*as_grouped, *values))
+    return replace(result, order=order if keys else (), in_place=not keys)
 
 
 def _aggregate(rows: Rows, call: Call, ordinal: str) -> str:
