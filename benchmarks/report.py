@@ -1,6 +1,5 @@
 """The results as Markdown tables and a chart."""
 
-import re
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -69,5 +68,5 @@ def draw_chart(comparisons: Sequence[Comparison], path: Path) -> None:
 
 
 def replace_section(page: Path, name: str, text: str) -> None:
-    between = re.compile(rf"(?<=<!-- {name} -->\n).*?(?=<!-- end -->)", re.DOTALL)
-    page.write_text(between.sub(lambda _: text + "\n", page.read_text(encoding="utf-8")), encoding="utf-8")
+    before, start, rest = page.read_text(encoding="utf-8").partition(f"<!-- {name} -->\n")
+    page.write_text(f"{before}{start}{text}\n{rest[rest.index('<!-- end -->') :]}", encoding="utf-8")
