@@ -1,12 +1,18 @@
+import os
+
 import pytest
 from hypothesis import HealthCheck, settings
 
+from kettle_bridge.engines.pdi.runtime import DEFAULT_JAVA_OPTIONS
+from tests.support.java import BRIEF_JVM
 from tests.support.oracle import HAS_PDI, Oracle, Recordings
 
 settings.register_profile(
     "seeded", derandomize=True, database=None, deadline=None, max_examples=30, suppress_health_check=list(HealthCheck)
 )
 settings.load_profile("seeded")
+
+os.environ.setdefault("PENTAHO_DI_JAVA_OPTIONS", f"{DEFAULT_JAVA_OPTIONS} {BRIEF_JVM}")
 
 NO_PDI = "no PDI at KETTLE_HOME"
 

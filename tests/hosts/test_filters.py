@@ -2,6 +2,7 @@
 
 import io
 import os
+import re
 import subprocess
 import sys
 
@@ -14,7 +15,7 @@ from kettle_bridge.udfs.filters import lines
 from kettle_bridge.udfs.filters.command import make_filter, make_parser
 from kettle_bridge.udfs.hive import Hive
 from kettle_bridge.udfs.pig import Pig
-from tests.hosts.support import FULLNAME, PROGRAMS, ROOT, error_of, output_of
+from tests.hosts.support import FULLNAME, PROGRAMS, ROOT, command, error_of, output_of
 from tests.pdi.support import PUT, java_step
 from tests.support.ktr import chain, injector, step
 from tests.support.steps import change_type, constant, select, sequence, sum_by, to_integer
@@ -236,5 +237,7 @@ def test_starting_imports_no_pandas():
 def test_a_java_class_must_be_declared_and_cannot_print_into_the_rows(tmp_path):
     noisy = java_step(f'System.out.println("noise"); {PUT}')
     path = chain(noisy, input=injector(d="BigNumber")).write(tmp_path / "x.ktr")
-    assert "--partitioning 'Java=row'" in error_of("pig", path)
+    refused = command("pig", path)
+    # PDI may log before it.
+    assert refused.returncode == 1 and re.search(rb"(?m)^error: .*--partitioning 'Java=row'", refused.stderr)
     assert output_of("pig", path, "--partitioning=Java=row", rows=b"1.50\n") == b"1.50\n"

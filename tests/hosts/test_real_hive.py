@@ -7,8 +7,9 @@ import pytest
 from tests.hosts import cases
 from tests.hosts.cases import AWKWARD_BYTES, AWKWARD_TEXTS, PLAIN_TEXTS, Case, rows_of, unchanged
 from tests.hosts.hive_tables import awkward, hive_schema, split_script
-from tests.hosts.support import ROOT, check_success, complaints, run_host
+from tests.hosts.support import ROOT, complaints, run_host
 from tests.support.ktr import chain, injector
+from tests.support.oracle import HAS_PDI
 from tests.support.steps import sum_by
 
 NAMES = ["fullname", "keyed", "whole", "lookup", "lookup_shipped", "default", "lossless", "blank", "clustered", "total"]
@@ -58,6 +59,7 @@ def ran(tmp_path_factory):
     named_cases = hive_cases(root)
     script = f"SET hivevar:ROOT={ROOT};\nSOURCE {ROOT}/examples/hive_fullname.hql;\n{SETTINGS}"
     script += "".join(statements(name, case, root) for name, case in named_cases.items())
+    script += statements("java", cases.java_case(), root) if HAS_PDI else ""
     script += "SET hive.cli.errors.ignore=true;\n"
     script += "".join(f"{setting}\n{statements(name, case, root)}" for name, (case, setting, _) in FAILING.items())
     return root, named_cases, run_host("hive", script, root)
@@ -84,8 +86,7 @@ def test_the_example(ran):
 
 
 @pytest.mark.pdi
-def test_a_java_class_runs_on_pdi(tmp_path):
-    case = cases.java_case()
-    done = run_host("hive", statements("java", case, tmp_path), tmp_path)
-    check_success(done)
-    case.check(stored_rows(tmp_path / "java"))
+def test_a_java_class_runs_on_pdi(ran):
+    root, _, done = ran
+    assert stored_rows(root / "java"), complaints(done)
+    cases.java_case().check(stored_rows(root / "java"))

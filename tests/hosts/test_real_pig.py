@@ -12,10 +12,12 @@ from tests.hosts.cases import AWKWARD_BYTES, AWKWARD_TEXTS, PLAIN_TEXTS, Case, a
 from tests.hosts.pig_storage import load, pig_schema, store
 from tests.hosts.support import FULLNAME, ROOT, check_success, run_example, run_host
 from tests.support.ktr import chain, injector
+from tests.support.oracle import HAS_PDI
 from tests.support.steps import filter_above, sequence
 
 VALUES = {name: column for name, column in cases.VALUES.items() if name != "day"}
 UDF = ("--udf", "built_udf.py")
+ON_PDI = {"java_streamed": cases.java_case(), "java_called": cases.java_case(*UDF)}
 
 
 def awkward(texts, blobs, *options, **more):
@@ -90,7 +92,7 @@ def ran(tmp_path_factory):
         {unchanged(None, nested).script("pig", root / "nested")}
         STORE result INTO '{root}/nested/out' USING BinStorage();
     """
-    done = run(named_cases, root, more)
+    done = run(named_cases | ON_PDI if HAS_PDI else named_cases, root, more)
     check_success(done)
     return root, named_cases
 
@@ -127,9 +129,6 @@ def test_the_example():
 
 
 @pytest.mark.pdi
-def test_a_java_class_runs_on_pdi(tmp_path):
-    named_cases = {"streamed": cases.java_case(), "called": cases.java_case(*UDF)}
-    done = run(named_cases, tmp_path)
-    check_success(done)
-    for name, case in named_cases.items():
-        case.check(load(tmp_path / name / "out"))
+@pytest.mark.parametrize("name", ON_PDI)
+def test_a_java_class_runs_on_pdi(ran, name):
+    ON_PDI[name].check(load(ran[0] / name / "out"))

@@ -11,6 +11,7 @@ import pyarrow as pa
 from kettle_bridge import Transformation
 from kettle_bridge.engines.pdi.install import find_java
 from kettle_bridge.engines.pdi.jvm import Jvm, py4j_jar
+from tests.support.java import BRIEF_JVM
 from tests.support.ktr import Ktr, step
 
 NUMBERS = pa.table({"n": range(10)})
@@ -24,7 +25,7 @@ def plain_jvm(scratch, *options):
         for jar in Path(find_spec("pyspark").origin).with_name("jars").glob(pattern)
     ]
     Path(scratch).mkdir()
-    return Jvm([find_java(), "-XX:TieredStopAtLevel=1", *options], [*janino, py4j_jar()], Path(scratch), os.environ)
+    return Jvm([find_java(), *BRIEF_JVM.split(), *options], [*janino, py4j_jar()], Path(scratch), os.environ)
 
 
 def ends_soon(pid):

@@ -6,9 +6,11 @@ import os
 import subprocess
 from pathlib import Path
 
+from tests.support.java import BRIEF_JVM
+
 HERE = Path(__file__).parent
 CACHE = HERE.parents[1] / ".runtimes"
-_JAVA = ["java", "-XX:TieredStopAtLevel=1", "-XX:+UseSerialGC", "-Xmx1g", "-Dfile.encoding=UTF-8"]
+_JAVA = ["java", *BRIEF_JVM.split(), "-Xmx1g", "-Dfile.encoding=UTF-8"]
 _HIVE_SETTINGS = {
     "javax.jdo.option.ConnectionURL": "jdbc:derby:memory:m;create=true",
     "datanucleus.schema.autoCreateAll": "true",

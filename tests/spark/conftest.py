@@ -3,6 +3,8 @@ from contextlib import contextmanager
 
 import pytest
 
+from tests.support.java import BRIEF_JVM
+
 
 @pytest.fixture(scope="session")
 def spark(tmp_path_factory):
@@ -20,7 +22,7 @@ def spark(tmp_path_factory):
         # Small batches and shuffles that stay apart, so that a few rows cross many boundaries.
         "spark.sql.execution.arrow.maxRecordsPerBatch": "7",
         "spark.sql.adaptive.coalescePartitions.enabled": "false",
-        "spark.driver.extraJavaOptions": "-XX:TieredStopAtLevel=1 -XX:+UseSerialGC",
+        "spark.driver.extraJavaOptions": BRIEF_JVM,
     }
     with pytest.MonkeyPatch.context() as environment:
         environment.setitem(os.environ, "PYSPARK_PYTHON", worker)

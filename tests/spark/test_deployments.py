@@ -17,6 +17,7 @@ from tests.pdi.support import PUT, java_step
 from tests.spark import shapes
 from tests.spark.shapes import SHAPES, some_rows
 from tests.spark.support import ROOT, bare_python, comparable, frame_of, local_result, physical_plan, table_of
+from tests.support.java import BRIEF_JVM
 from tests.support.ktr import chain, injector
 
 pytestmark = pytest.mark.spark
@@ -27,7 +28,7 @@ FULL_NAME = "FSJ-FIRSTNAME jwcdf-name"
 def run(arguments, folder, **variables):
     """In a process of its own, since one holds only one Spark."""
     environment = {**os.environ, "SPARK_LOCAL_IP": "127.0.0.1", "PYSPARK_PYTHON": sys.executable, **variables}
-    environment["JAVA_TOOL_OPTIONS"] = "-XX:TieredStopAtLevel=1 -XX:+UseSerialGC"
+    environment["JAVA_TOOL_OPTIONS"] = BRIEF_JVM
     done = subprocess.run(
         [sys.executable, *map(str, arguments)], cwd=folder, env=environment, capture_output=True, text=True, timeout=500
     )
@@ -59,6 +60,7 @@ def test_the_example(tmp_path):
     assert run([ROOT / "examples" / "spark_fullname.py"], tmp_path).count(FULL_NAME) == 3
 
 
+@pytest.mark.slow
 def test_executors_that_have_neither_the_library_nor_the_file(tmp_path):
     # A cluster's workers write into Spark's home.
     (home := tmp_path / "home").mkdir()

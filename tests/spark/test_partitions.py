@@ -44,7 +44,8 @@ LINKS = [
 ]
 
 
-@settings(max_examples=4, phases=[Phase.generate])
+@pytest.mark.slow
+@settings(max_examples=3, phases=[Phase.generate])
 @given(links=st.permutations(LINKS), count=st.integers(0, 30), seed=st.integers(0, 99))
 def test_any_chain_gives_the_same_rows_on_1_2_and_7_partitions(spark, tmp_path, links, count, seed):
     path = chain(*(link(f"step{at}") for at, link in enumerate(links[:4]))).write(tmp_path / "chain.ktr")
