@@ -19,7 +19,6 @@ from kettle_bridge.engines.pdi.install import find_install
 from kettle_bridge.engines.pdi.run import SETTLE
 from kettle_bridge.preparation import prepare
 from tests.pdi.support import NUMBERS, PUT, ends_soon, java_step, load, mapping_step, sub_transformation, text_step
-from tests.support.java import BRIEF_JVM
 from tests.support.ktr import chain, injector, step
 
 pytestmark = pytest.mark.pdi
@@ -184,13 +183,3 @@ def test_an_input_that_asks_to_settle_gets_each_rows_results_before_the_next(tmp
     for _, batch in prepared.run.execute({"INPUT": rows()}):
         results += batch["n"].to_pylist()
     assert seen == list(range(2, 62, 2))
-
-
-@pytest.mark.spark
-def test_the_audit_example_runs_on_spark(tmp_path):
-    environment = {**os.environ, "PYSPARK_PYTHON": sys.executable, "JAVA_TOOL_OPTIONS": BRIEF_JVM}
-    command = [sys.executable, ROOT / "examples/audit_fields.py"]
-    printed = subprocess.run(command, cwd=tmp_path, env=environment, stdout=subprocess.PIPE, text=True, check=True)
-    assert printed.stdout.replace(" ", "").splitlines()[3:6] == [
-        *("|1|id|Integer|0|3|", "|2|name|String|1|1|", "|3|born|Date|1|2|")
-    ]

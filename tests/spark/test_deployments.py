@@ -1,6 +1,7 @@
 """Streams, Spark Connect, separate executors, PDI and the examples."""
 
 import os
+import runpy
 import socket
 import subprocess
 import sys
@@ -56,8 +57,26 @@ def test_a_stream_refuses_a_step_that_spans_rows(tmp_path, stream):
         RunKettleTrans(chain(shapes.sequence()).write(tmp_path / "number.ktr")).transform(stream)
 
 
-def test_the_example(tmp_path):
-    assert run([ROOT / "examples" / "spark_fullname.py"], tmp_path).count(FULL_NAME) == 3
+@pytest.fixture
+def output_of_example(spark, monkeypatch, capsys):
+    """An example finds the tests' session, which must outlive it."""
+    monkeypatch.setattr(type(spark), "stop", lambda _: None)
+
+    def output_of(name):
+        runpy.run_path(str(ROOT / "examples" / name), run_name="__main__")
+        return capsys.readouterr().out
+
+    return output_of
+
+
+def test_the_example(output_of_example):
+    assert output_of_example("spark_fullname.py").count(FULL_NAME) == 3
+
+
+@pytest.mark.pdi
+def test_the_audit_example(output_of_example):
+    table = output_of_example("audit_fields.py").replace(" ", "").splitlines()
+    assert table[3:6] == ["|1|id|Integer|0|3|", "|2|name|String|1|1|", "|3|born|Date|1|2|"]
 
 
 @pytest.mark.slow
