@@ -50,18 +50,27 @@ def compare(folder: Path, rows: int, repeats: int) -> Iterator[Comparison]:
         return people.select(fullname("firstname", "lastname").alias("fullname"))
 
     def measure(
-        subject: str, workload: str, ours: Callable, baseline: str, theirs: Callable, target: float
+        subject: str,
+        workload: str,
+        ours: Callable,
+        baseline: str,
+        theirs: Callable,
+        target: float,
+        turns: int = repeats,
     ) -> Comparison:
         source = spark.read.parquet(write_parquet(folder, workload, rows))
         frames = ours(source), theirs(source)
         require_same(_digest(frames[0], frames[0].columns) == _digest(frames[1], frames[0].columns), subject)
-        times = best(repeats, *(partial(seconds, partial(drain, frame)) for frame in frames))
+        times = best(turns, *(partial(seconds, partial(drain, frame)) for frame in frames))
         return Comparison(
             f"{subject}, {workload}", f"hand-written {baseline}", rows / times[0], rows / times[1], target
         )
 
     hand = spark_baselines
-    yield measure("`.transform`", "fullname", fullname.transform, "Spark functions", hand.fullname_functions, 0.9)
+    # These runs are short, and the JVM is still warming up.
+    yield measure(
+        "`.transform`", "fullname", fullname.transform, "Spark functions", hand.fullname_functions, 0.9, 3 * repeats
+    )
     yield measure("`.transform`", "cleanse", cleanse.transform, "Spark functions", hand.cleanse_functions, 0.9)
     yield measure(
         "`.transform`, compiling off", "fullname", uncompiled.transform, "`mapInArrow`", hand.fullname_map_in_arrow, 0.9

@@ -1,5 +1,7 @@
 """What becomes Spark expressions, and that failures do not depend on it."""
 
+import re
+
 import pyarrow as pa
 import pytest
 
@@ -92,6 +94,22 @@ def test_a_long_chain_is_not_written_out_in_full(spark, tmp_path):
     path = chain(*doublings, shapes.where("n24")).write(tmp_path / "long.ktr")
     result = RunKettleTrans(path).transform(frame_of(spark, some_rows()))
     assert comparable(table_of(result)) == comparable(local_result(path, some_rows()))
+
+
+@pytest.mark.parametrize("parses", [False, True])
+def test_a_wide_step_leaves_no_method_too_long_for_java_to_optimise(spark, tmp_path, parses):
+    table = pa.table({f"p{at}": [f" {at},000.5 ", None] for at in range(12)})
+    trims = [{"in_stream_name": name, "trim_type": "both", "lower_upper": "upper"} for name in table.column_names]
+    numbers = [{"name": name, "type": "Number", "conversion_mask": "#,##0.00"} for name in table.column_names[:6]]
+    steps = [step("StringOperations", fields={"field": trims}), step("SelectValues", fields={"meta": numbers})]
+    path = chain(*steps[: 1 + parses]).write(tmp_path / "wide.ktr")
+    result = RunKettleTrans(path).transform(frame_of(spark, table))
+    assert comparable(table_of(result)) == comparable(local_result(path, table))
+    assert python_stages(result) == 0
+    generated = spark._jvm.org.apache.spark.sql.execution.debug.package.codegenString(
+        result._jdf.queryExecution().executedPlan()
+    )
+    assert max(map(int, re.findall(r"maxMethodCodeSize:(\d+)", generated))) < 8000
 
 
 FAILING = {

@@ -29,6 +29,8 @@ _MOST_LAYERS = 150
 _MOST_BRANCHES = 500
 # To push a filter down, Spark writes out every column that it reads. This many calls in that are too many.
 _LARGEST_WRITTEN_OUT = 3000
+# Spark makes one Java method of neighbouring operators. Past 8,000 bytes, at about 50 a call, it is never optimised.
+_CALLS_PER_METHOD = 110
 _TEMPORARY = re.compile(r"\bt\d+_\b")
 
 # The conditions that a row meets on its way to an operator, with the outcome of each.
@@ -51,6 +53,7 @@ class Compiler:
         self.size: dict[str, int] = {}
         self.names = 0
         self.applied_layers = 0
+        self.calls_in_method = 0
         self.failures: list[str] = []
         self.guarded = False
         self.indexes: list[Column] = []
@@ -107,6 +110,9 @@ class Compiler:
     def _compute(self, operator: Compute, mask: str) -> None:
         if not operator.evaluated(self.live[operator]):
             return
+        if self.calls_in_method > _CALLS_PER_METHOD:
+            self._flush(ends_method=True)
+            self.calls_in_method = 0
         value, error = self._expression(operator.expression)
         if operator.problem:
             self.values[operator.problem] = Sql(error or sql.null(STRING), STRING)
@@ -115,6 +121,7 @@ class Compiler:
             self.failures.append(
                 f"WHEN {mask} AND {error} IS NOT NULL THEN raise_error({self._blame(operator, error)})"
             )
+            self.calls_in_method += sql.generated_calls(self.failures[-1])
         self.values[operator.column] = value
 
     def _blame(self, operator: Compute, error: str) -> str:
@@ -199,12 +206,13 @@ class Compiler:
         self.depth[name] = 1 + max((self.depth.get(other, 0) for other in read), default=0)
         self.size[name] = expression.count("(") + 1 + sum(self.size.get(other, 0) for other in read)
         self.layers[self.depth[name]].append(f"{expression} AS {name}")
+        self.calls_in_method += sql.generated_calls(expression)
         return name
 
-    def _flush(self) -> None:
+    def _flush(self, ends_method: bool = False) -> None:
         """Put the waiting columns into the frame, and behind them the guard."""
         guard = None
-        if self.failures or max(self.size.values(), default=0) > _LARGEST_WRITTEN_OUT:
+        if ends_method or self.failures or max(self.size.values(), default=0) > _LARGEST_WRITTEN_OUT:
             guard = self._fresh()
             check = f"CASE {' '.join(self.failures)} ELSE {ALWAYS} END" if self.failures else ALWAYS
             self.layers[max(self.layers, default=0) + 1].append(f"{check} AS {guard}")
@@ -215,7 +223,7 @@ class Compiler:
         self.layers.clear()
         self.depth.clear()
         if guard:
-            self._keep(guard)
+            self._keep(sql.interpreted(guard) if ends_method else guard)
             self.guarded |= bool(self.failures)
             self.failures.clear()
             self.size.clear()

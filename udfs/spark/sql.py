@@ -68,6 +68,16 @@ def constant(value: Any, kind: DataType) -> str:
     return f"timestamp_micros({whole})" if kind is TIMESTAMP else whole
 
 
+def interpreted(value: str) -> str:
+    """The same value, kept out of Spark's generated code: Java does not optimise a method that is too long."""
+    return f"array_sort(array({value}))[0]"
+
+
+def generated_calls(expression: str) -> int:
+    """Roughly how much code Spark generates for it. It generates none for a lambda, or for `interpreted`."""
+    return 1 if "array_sort(" in expression or " -> " in expression else expression.count("(") + 1
+
+
 def sign_of(number: object) -> str:
     """False for a negative double, -0.0 included."""
     return f"(pow({number}, -1) >= 0)"

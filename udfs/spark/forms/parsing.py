@@ -10,7 +10,7 @@ from kettle_bridge.udfs.spark.forms.regex import literally
 from kettle_bridge.udfs.spark.forms.registry import NoFormError, Scope, require
 from kettle_bridge.udfs.spark.forms.text import java_digits
 from kettle_bridge.udfs.spark.forms.zones import instant_of
-from kettle_bridge.udfs.spark.sql import Sql, constant, is_ascii, text
+from kettle_bridge.udfs.spark.sql import Sql, constant, interpreted, is_ascii, text
 from kettle_bridge.values.calendar import CUTOVER_YEAR
 from kettle_bridge.values.date_format import DateFormat, Part
 from kettle_bridge.values.locales import locale_named
@@ -43,11 +43,6 @@ _CLOCK = {"H": "hour", "m": "minute", "s": "second"}
 def _let(name: str, value: str, body: str) -> str:
     """Unlike a column, this is computed only for the rows that get here."""
     return f"transform(array({value}), {name} -> {body})[0]"
-
-
-def _interpreted(value: str) -> str:
-    """The same value, kept out of Spark's generated code: Java does not optimise a method that is too long."""
-    return f"array_sort(array({value}))[0]"
 
 
 def _western(value: object) -> str:
@@ -90,7 +85,7 @@ def read_number(scope: Scope, value: Sql, format: NumberFormat, lenient: bool) -
 
 def read_integer(scope: Scope, value: Sql, format: NumberFormat, lenient: bool) -> str:
     plain, number = read_number(scope, value, format, lenient)
-    large = f"IF(abs({number}) < {2**53}D, NULL, {_interpreted(_exact_long(plain))})"
+    large = f"IF(abs({number}) < {2**53}D, NULL, {interpreted(_exact_long(plain))})"
     return f"coalesce({large}, {TRUNCATE.format(number)})"
 
 
@@ -166,7 +161,7 @@ def _any_date(value: str, parts: tuple[Part, ...]) -> str:
     as_int = f"coalesce(shiftright(shiftleft({_exact_long('x')}, 32), 32), try_cast(try_cast(x AS DOUBLE) AS INT))"
     numbers = f"transform(transform({found}, each -> {bare}), x -> {as_int})"
     fields = {letter: f"get(n, {letters.index(letter)})" if letter in letters else "0L" for letter in _DATE_FIELDS}
-    return _interpreted(_let("n", numbers, _wall_clock(*fields.values())))
+    return interpreted(_let("n", numbers, _wall_clock(*fields.values())))
 
 
 def _wall_clock(year: str, month: str, day: str, hour: str, minute: str, second: str, milli: str) -> str:
