@@ -37,7 +37,7 @@ public class Fields {
       int type = ValueMetaFactory.getIdForValueMeta((String) table[i][1]);
       ValueMetaInterface field = declared.searchValueMeta((String) table[i][0]);
       if (field != null && field.getType() == type) {
-        field = (ValueMetaInterface) field.clone();
+        field = copy(field);
         field.setName((String) table[i][0]);
         field.setStorageType(ValueMetaInterface.STORAGE_TYPE_NORMAL);
         field.setStorageMetadata(null);
@@ -48,6 +48,23 @@ public class Fields {
       fields.addValueMeta(field);
     }
     return fields;
+  }
+
+  /** Some builds of PDI have a second clone() that declares a checked exception, and Janino may pick that one. */
+  public static RowMetaInterface copy(RowMetaInterface fields) {
+    try {
+      return (RowMetaInterface) fields.clone();
+    } catch (Exception impossible) {
+      throw new IllegalStateException(impossible);
+    }
+  }
+
+  private static ValueMetaInterface copy(ValueMetaInterface field) {
+    try {
+      return (ValueMetaInterface) field.clone();
+    } catch (Exception impossible) {
+      throw new IllegalStateException(impossible);
+    }
   }
 
   /** Changes steps that misreport their fields so that they report what they write. They must not run afterwards. */

@@ -49,7 +49,7 @@ public class Source extends InjectorMeta {
   }
 
   public RowMetaInterface copyOfFields() {
-    return (RowMetaInterface) fields.clone();
+    return Fields.copy(fields);
   }
 
   /** Converts, with the field's formats, each column that arrives as another type than its field's. */
