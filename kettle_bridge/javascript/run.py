@@ -2,6 +2,7 @@
 
 import json
 import logging
+from collections import deque
 from collections.abc import Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
@@ -34,15 +35,13 @@ class Run:
     def process(self, arguments: Sequence[pa.Array], length: int) -> Iterator[Rows]:
         size = sum(column.nbytes for column in arguments)
         at_a_time = max(1, min(_ROWS_AT_A_TIME, length * _BYTES_AT_A_TIME // max(1, size)))
-        first, *rest = (range(start, min(start + at_a_time, length)) for start in range(0, length, at_a_time))
+        parts = deque(range(start, min(start + at_a_time, length)) for start in range(0, length, at_a_time))
         process = partial(self.process_part, arguments)
-        yield process(first)
-        if self.gains_from_threads():
-            with ThreadPoolExecutor(min(pa.cpu_count(), _MOST_THREADS)) as threads:
-                done = list(threads.map(process, rest))
-            yield from done
-        else:
-            yield from map(process, rest)
+        while len(parts) == 1 or (parts and not self.gains_from_threads()):
+            yield process(parts.popleft())
+        with ThreadPoolExecutor(min(pa.cpu_count(), _MOST_THREADS)) as threads:
+            done = list(threads.map(process, parts))
+        yield from done
 
     def gains_from_threads(self) -> bool:
         """QuickJS runs outside Python's lock, which a script that often asks the host would wait for."""

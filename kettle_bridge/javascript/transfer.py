@@ -44,7 +44,8 @@ def split_column(joined: str | None, nulls: list[int], length: int) -> pa.Array 
 
 def decoded(values: list[Any], kind: KettleType) -> pa.Array:
     """What JSON has no number for comes as text."""
-    decode = _DECODERS.get(kind)
+    is_plain = kind is INTEGER and str not in map(type, values)
+    decode = None if is_plain else _DECODERS.get(kind)
     return to_column([None if value is None else decode(value) for value in values] if decode else values, kind)
 
 

@@ -1,3 +1,4 @@
+import json
 import logging
 
 import pyarrow as pa
@@ -54,6 +55,12 @@ def test_any_text_gets_into_a_script_and_out(oracle, text):
     oracle.check(
         javascript("var v = s, w = s && s.substr(0, 1);", {"v": "String", "w": "String"}), {"s": [text, None, ""]}
     )
+
+
+@pytest.mark.parametrize("name", ['a"];b', "a\\", "a`${b}", "a\u2028b"])
+def test_a_name_that_looks_like_code_stays_a_name(oracle, name):
+    ktr = javascript(f"this[{json.dumps(name)}] = s + '!'; var v = 1;", {name: "String", "v": "Integer"})
+    assert "outputs" in oracle.check(ktr, {"s": ["x", None]})
 
 
 def test_replacing_and_renaming(oracle):

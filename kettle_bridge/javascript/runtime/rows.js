@@ -114,9 +114,7 @@ define(kettleFunctions, {
 
 const bound = argumentFields.filter((field) => field.bound);
 const makers = bound.map(fieldMaker);
-const boundNames = bound.map((field) => field.name);
 const boundColumns = bound.map((field) => argumentFields.indexOf(field));
-const boundCount = bound.length;
 let boundValues;
 
 function bindRow() {
@@ -126,7 +124,7 @@ function bindRow() {
     );
     scope.row = javaArray(elements, undefined, false);
   }
-  for (let index = 0; index < boundCount; index++) scope[boundNames[index]] = boundValues[index][at];
+  bindFields(boundValues, at);
   if (readsMeta) scope.rowMeta = inputMeta;
 }
 
@@ -156,10 +154,31 @@ const readers = resultSources.map((source) => {
 });
 const checks = discardedVariables.map(variableReader);
 const readerCount = readers.length;
-// For speed: the variable of each result, and the type of value that needs no conversion.
-const variableNames = resultSources.map((source) => source.variable);
-const readyTypes = resultSources.map(
-  (source) => "variable" in source && { String: "string", Boolean: "boolean" }[source.type],
+
+// QuickJS interprets, so a loop over the fields of each row would cost as much as a short script. These are unrolled.
+const NEEDS_NO_CONVERSION = {
+  String: 'typeof value === "string"',
+  Boolean: 'typeof value === "boolean"',
+  Integer: 'typeof value === "number" && (value | 0) === value',
+};
+
+function unrolled(parameters, statements) {
+  const source = `"use strict"; return (${parameters}) => { let value; ${statements.join("")} }`;
+  return new Function("scope", "readers", source)(scope, readers);
+}
+
+const bindFields = unrolled(
+  "values, at",
+  bound.map(({ name }, index) => `scope[${toJson(name)}] = values[${index}][at];`),
+);
+const readResults = unrolled(
+  "results, place",
+  resultSources.map(({ variable, type }, index) => {
+    const target = `results[${index}][place]`,
+      converted = `readers[${index}]()`;
+    if (variable === undefined || !(type in NEEDS_NO_CONVERSION)) return `${target} = ${converted};`;
+    return `value = scope[${toJson(variable)}]; ${target} = ${NEEDS_NO_CONVERSION[type]} ? value : ${converted};`;
+  }),
 );
 
 function keepsRow() {
@@ -179,10 +198,7 @@ function processRow(main) {
   for (let index = 0; index < checks.length; index++) checks[index]();
   // If a conversion fails, the rejected row takes this place.
   const place = parents.length;
-  for (let index = 0; index < readerCount; index++) {
-    const value = scope[variableNames[index]];
-    results[index][place] = typeof value === readyTypes[index] ? value : readers[index]();
-  }
+  readResults(results, place);
   if (catches) results[readerCount][place] = null;
   parents[place] = at;
   rowsWritten++;
