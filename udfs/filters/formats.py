@@ -36,7 +36,7 @@ class Format:
         return lines.read_chunks(stream)
 
     def decode(self, cells: pa.Array, host: pa.DataType) -> pa.Array:
-        missing = pc.equal(cells, self.null)
+        missing = self._spells_null(cells)
         cells = pc.if_else(missing, None, cells) if missing.true_count else cells
         if host == pa.binary():
             return self.decode_binary(cells)
@@ -76,7 +76,12 @@ class Format:
         return for_each(base64.b64encode, cells)
 
     def check_not_null(self, cells: pa.Array) -> None:
-        refuse(pc.equal(cells, self.null), f"would be null in {self.host}'s default format. {_USE_LOSSLESS}")
+        refuse(self._spells_null(cells), f"would be null in {self.host}'s default format. {_USE_LOSSLESS}")
+
+    def _spells_null(self, cells: pa.Array) -> pa.Array:
+        """Lengths are far quicker to compare."""
+        as_long = pc.equal(pc.binary_length(cells), len(self.null))
+        return pc.equal(cells, self.null) if self.null and as_long.true_count else as_long
 
 
 @dataclass
