@@ -261,6 +261,22 @@ def test_a_form_gives_the_exact_values_and_failures(spark, setting, calls_on, an
     assert not wrong, "\n".join(map(str, wrong))
 
 
+@pytest.mark.parametrize("language", ["tr", "lt"])
+def test_letter_case_ignores_the_locale_of_sparks_jvm(spark, language):
+    letters = ["", *"iIıİjJįĮÌÍĨé ", "\N{COMBINING DOT ABOVE}", "\N{COMBINING GRAVE ACCENT}"]
+    texts = ["".join(each) for each in product(letters, repeat=3)]
+    column, locale = Column(STRING), spark._jvm.java.util.Locale
+    columns, calls = {column: to_column(texts, STRING)}, [text.upper(column), text.lower(column)]
+    before = locale.getDefault()
+    locale.setDefault(locale(language))
+    try:
+        results = in_spark(spark, columns, calls)
+    finally:
+        locale.setDefault(before)
+    for call, (values, _) in zip(calls, results, strict=True):
+        assert values.to_pylist() == exactly(call, columns, len(texts))[0].to_pylist()
+
+
 def test_every_form_is_tested():
     for module in pkgutil.iter_modules(forms.__path__):
         import_module(f"{forms.__name__}.{module.name}")

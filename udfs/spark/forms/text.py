@@ -8,6 +8,7 @@ from kettle_bridge.values.java_text import WHITESPACE
 
 _ASTRAL = r"[\x{10000}-\x{10FFFF}]"
 _LONGEST_PADDING = 1000
+_DOT_ABOVE = "\N{COMBINING DOT ABOVE}"
 _LETTER = r"[\p{L}\p{Nl}\p{No}]"
 _CASED = r"\p{IsLowercase}\p{IsUppercase}\p{Lt}"
 _WORD = (
@@ -31,10 +32,12 @@ def _trim(scope: Scope, value: Sql, *, side: str) -> str:
 
 
 @form(functions.upper)
-def _upper(_: Scope, value: Sql, *, language: str = "") -> str:
+def _upper(scope: Scope, value: Sql, *, language: str = "") -> str:
     require(not language, "letter case in this locale")
-    # Past ASCII, Spark 3 follows its JVM's locale, which may be Turkish.
-    return f"upper(IF({is_ascii(value)}, {value}, replace({value}, 'i', 'I')))"
+    # Spark follows its JVM's locale. Turkish puts a dot on I, and Lithuanian drops one that follows a letter.
+    usual, dot, set_apart = scope.bind(f"upper({value})"), text(_DOT_ABOVE), text(f" {_DOT_ABOVE}")
+    guarded = f"replace(upper(replace(replace({value}, 'i', 'I'), {dot}, {set_apart})), {set_apart}, {dot})"
+    return f"IF(contains({usual}, {text('İ')}) OR contains({value}, {dot}), {guarded}, {usual})"
 
 
 @form(functions.lower)
@@ -45,7 +48,9 @@ def _lower(_: Scope, value: Sql, *, language: str = "") -> str:
     words = f"regexp_extract_all({value}, {text(f'(?s){_WORD}|.')}, 0)"
     ended = f"concat_ws('', transform({words}, word -> regexp_replace(word, {last_sigma}, {text('$1ς$2')})))"
     settled = f"IF(contains({value}, {text('Σ')}), {ended}, {value})"
-    dotted = f"replace(translate({settled}, {text('ΣI')}, {text('σi')}), {text('İ')}, {text('İ'.lower())})"
+    # Turkish and Lithuanian have their own rules for the letters after the sigma.
+    lowered = f"translate({settled}, {text('ΣIJĮÌÍĨ')}, {text('σijįìíĩ')})"
+    dotted = f"replace({lowered}, {text('İ')}, {text('İ'.lower())})"
     return f"lower(IF({is_ascii(value)}, {value}, {dotted}))"
 
 
