@@ -5,10 +5,10 @@ from pathlib import Path
 
 import pyarrow as pa
 
+from kettle_bridge.engines.host_columns import kettle_type
 from kettle_bridge.engines.pdi import batches
 from kettle_bridge.engines.pdi.install import find_install
 from kettle_bridge.engines.pdi.runtime import Launch, borrow
-from kettle_bridge.host_columns import kettle_type
 
 SAMPLE_ROWS = 100_000
 

@@ -6,8 +6,8 @@ from typing import TYPE_CHECKING, Any
 from kettle_bridge.errors import KettleBridgeError, StepError, UnsupportedError
 
 if TYPE_CHECKING:
-    from kettle_bridge.bridge import KettleBridge
-    from kettle_bridge.transformation import Transformation
+    from kettle_bridge.api.bridge import KettleBridge
+    from kettle_bridge.api.transformation import Transformation
     from kettle_bridge.values.fields import FieldHolder, RowMeta
 
 __all__ = [
@@ -23,9 +23,9 @@ __all__ = [
 # Imported on first use: a worker that only runs a plan should load nothing else.
 _MODULES = {
     "FieldHolder": "values.fields",
-    "KettleBridge": "bridge",
+    "KettleBridge": "api.bridge",
     "RowMeta": "values.fields",
-    "Transformation": "transformation",
+    "Transformation": "api.transformation",
 }
 
 

@@ -16,6 +16,7 @@ from kettle_bridge.plan.expressions import Literal, function, when
 from kettle_bridge.plan.stream import Field, Stream
 from kettle_bridge.steps.context import Routed, Step
 from kettle_bridge.steps.registry import step_type
+from kettle_bridge.steps.traits import Trait
 from kettle_bridge.values.types import BIGNUMBER, BINARY, BOOLEAN, DATE, INTEGER, NUMBER, STRING, TIMESTAMP, ListOf
 
 __all__ = [
@@ -34,6 +35,7 @@ __all__ = [
     "RowError",
     "Step",
     "Stream",
+    "Trait",
     "as_bignumber",
     "as_binary",
     "as_boolean",

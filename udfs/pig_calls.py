@@ -16,9 +16,9 @@ from typing import Any
 
 import pyarrow as pa
 
-from kettle_bridge.bridge import KettleBridge
+from kettle_bridge.api.bridge import KettleBridge
+from kettle_bridge.connectors.atomic_output import atomic_output
 from kettle_bridge.errors import KettleBridgeError, Origin
-from kettle_bridge.files.output import atomic_output
 from kettle_bridge.udfs.filters.filter import Filter, set_up_process
 from kettle_bridge.udfs.filters.worker import inside_pig, told_to_pig
 

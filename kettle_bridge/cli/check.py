@@ -12,10 +12,10 @@ from kettle_bridge.documents.job import load_job
 from kettle_bridge.documents.secrets import redact
 from kettle_bridge.documents.transformation import load_transformation
 from kettle_bridge.errors import KettleBridgeError, quoted
-from kettle_bridge.planning.selection import find_ends
-from kettle_bridge.planning.spread import partitioning_of
-from kettle_bridge.planning.survey import Survey, natural_ends, survey
-from kettle_bridge.request import Request
+from kettle_bridge.planner.partitioning import partitioning_of
+from kettle_bridge.planner.request import Request
+from kettle_bridge.planner.selection import find_ends
+from kettle_bridge.planner.survey import Survey, natural_ends, survey
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -47,7 +47,7 @@ def _describe(arguments: argparse.Namespace) -> dict[str, Any]:
         raise KettleBridgeError(f"{document.file}: has no steps.")
     request = load_from(
         arguments, input_step=inputs or sources, output_step=outputs or last_steps or list(document.steps)
-    )._request
+    ).request
     found = survey(request)
     engine, reason = _engine(request, found)
     problems = [*missing, *found.problems, *(found.refusals if engine is None else [])]

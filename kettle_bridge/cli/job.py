@@ -5,11 +5,11 @@ import logging
 import textwrap
 
 from kettle_bridge.documents.job import JobDocument, load_job
+from kettle_bridge.documents.settings import settings_for
 from kettle_bridge.engines.pdi.configuration import Configuration
 from kettle_bridge.engines.pdi.install import find_install
 from kettle_bridge.engines.pdi.jobs import run_job
 from kettle_bridge.errors import KettleBridgeError
-from kettle_bridge.settings import settings_for
 
 
 def run(arguments: argparse.Namespace) -> int:

@@ -8,11 +8,11 @@ from typing import Any
 from kettle_bridge.cli.layout import table
 from kettle_bridge.documents.job import load_job
 from kettle_bridge.documents.secrets import redact
+from kettle_bridge.documents.settings import settings_for
 from kettle_bridge.documents.transformation import load_transformation
 from kettle_bridge.errors import KettleBridgeError
-from kettle_bridge.planning.survey import natural_ends, survey
-from kettle_bridge.request import Request
-from kettle_bridge.settings import settings_for
+from kettle_bridge.planner.request import Request
+from kettle_bridge.planner.survey import natural_ends, survey
 
 REPORT_VERSION = 1
 

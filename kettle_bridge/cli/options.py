@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 from kettle_bridge.errors import KettleBridgeError
 
 if TYPE_CHECKING:
-    from kettle_bridge.transformation import Transformation
+    from kettle_bridge.api.transformation import Transformation
 
 
 def add_setting_options(parser: argparse.ArgumentParser) -> None:
@@ -49,7 +49,7 @@ def add_load_options(parser: argparse.ArgumentParser, engine: bool = True) -> No
 
 def load_from(arguments: argparse.Namespace, **overrides: Any) -> "Transformation":
     """Load `arguments.transformation` with the options of `add_load_options`."""
-    from kettle_bridge.transformation import Transformation
+    from kettle_bridge.api.transformation import Transformation
 
     options = {
         "input_step": arguments.input_step,

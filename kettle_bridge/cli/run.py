@@ -7,13 +7,13 @@ from pathlib import Path
 
 import pyarrow as pa
 
+from kettle_bridge.api.running import running
 from kettle_bridge.cli.layout import table
 from kettle_bridge.cli.options import add_load_options
 from kettle_bridge.cli.tables import FORMATS, add_input_options, format_of, input_files, open_inputs
+from kettle_bridge.connectors.atomic_output import atomic_output
+from kettle_bridge.connectors.row_files.writers import write_csv, write_jsonl, write_parquet
 from kettle_bridge.errors import KettleBridgeError
-from kettle_bridge.files.output import atomic_output
-from kettle_bridge.files.writers import write_csv, write_jsonl, write_parquet
-from kettle_bridge.running import running
 
 _WRITERS = {"csv": write_csv, "jsonl": write_jsonl, "parquet": write_parquet}
 
@@ -34,7 +34,7 @@ def run(arguments: argparse.Namespace) -> int:
 
         return job.run(arguments)
     transformation, readers = open_inputs(arguments)
-    request = transformation._request
+    request = transformation.request
     if not readers and request.document.find(arguments.input_step):
         raise KettleBridgeError(
             f"{request.document.file}: step '{arguments.input_step}' needs rows. Pass --input FILE, or --input -."

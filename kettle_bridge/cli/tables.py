@@ -14,14 +14,14 @@ from typing import Any
 
 import pyarrow as pa
 
+from kettle_bridge.api.transformation import Transformation
 from kettle_bridge.cli.options import load_from, name_and_value
+from kettle_bridge.connectors.row_files.csv_reader import read_csv
+from kettle_bridge.connectors.row_files.jsonl_reader import read_jsonl
+from kettle_bridge.connectors.row_files.text_tables import ReadOptions
 from kettle_bridge.errors import KettleBridgeError, UnsupportedError, quoted
-from kettle_bridge.files.csv_reader import read_csv
-from kettle_bridge.files.jsonl_reader import read_jsonl
-from kettle_bridge.files.text_tables import ReadOptions
-from kettle_bridge.planning.inputs import declared_fields, optional_fields
-from kettle_bridge.request import Request
-from kettle_bridge.transformation import Transformation
+from kettle_bridge.planner.inputs import declared_fields, optional_fields
+from kettle_bridge.planner.request import Request
 from kettle_bridge.values.types import KettleType
 
 FORMATS = ("csv", "jsonl", "parquet")
@@ -52,7 +52,7 @@ def open_inputs(
     """The transformation, with an input step for each `--input`, and those files by step."""
     files = input_files(arguments)
     transformation = load_from(arguments, input_step=list(files), **overrides)
-    request = transformation._request
+    request = transformation.request
     options = ReadOptions(
         encoding=arguments.encoding,
         separator=arguments.separator,

@@ -5,9 +5,9 @@ import logging
 from dataclasses import replace
 from itertools import islice
 
+from kettle_bridge.api.verification import differences, has_order, listed, outcome
 from kettle_bridge.cli.options import add_load_options
 from kettle_bridge.cli.tables import add_input_options, open_inputs
-from kettle_bridge.comparison import differences, has_order, listed, outcome
 from kettle_bridge.engines.pdi.install import find_install
 
 
@@ -22,7 +22,7 @@ def run(arguments: argparse.Namespace) -> int:
     find_install(arguments.kettle_home)
     logging.getLogger("kettle_bridge.pdi").setLevel(logging.WARNING)
     transformation, readers = open_inputs(arguments)
-    request = transformation._request
+    request = transformation.request
     tables = {name: reader.read_all() for name, reader in readers.items()}
     arrow, pdi = (outcome(replace(request, engine=engine), tables) for engine in ("arrow", "pdi"))
     ordered = has_order(request.document, request.input_steps, request.output_steps)

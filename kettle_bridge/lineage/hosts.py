@@ -7,8 +7,9 @@ from pathlib import Path
 
 import pyarrow as pa
 
+from kettle_bridge.documents.settings import Settings
+from kettle_bridge.engines.host_columns import row_meta
 from kettle_bridge.errors import UnsupportedError
-from kettle_bridge.host_columns import row_meta
 from kettle_bridge.lineage.analysis.datasources import Datasource
 from kettle_bridge.lineage.analysis.draft import Draft, Link, Output
 from kettle_bridge.lineage.analysis.instance import Document
@@ -21,11 +22,10 @@ from kettle_bridge.lineage.analyzers.planned import from_plan
 from kettle_bridge.lineage.analyzers.registry import analyze_step
 from kettle_bridge.lineage.definitions import DATA_FRAME, SOURCE, Definition, Definitions
 from kettle_bridge.lineage.lineage import Lineage
-from kettle_bridge.planning.binding import Binding
-from kettle_bridge.planning.inputs import bind_input
-from kettle_bridge.planning.selection import select_steps
-from kettle_bridge.request import Request
-from kettle_bridge.settings import Settings
+from kettle_bridge.planner.binding import Binding
+from kettle_bridge.planner.inputs import bind_input
+from kettle_bridge.planner.request import Request
+from kettle_bridge.planner.selection import select_steps
 from kettle_bridge.steps.registry import find_step_type
 from kettle_bridge.values.types import Foreign
 

@@ -7,9 +7,9 @@ from os import PathLike
 from pathlib import Path
 from typing import Any
 
+from kettle_bridge.connectors.atomic_output import atomic_output
 from kettle_bridge.documents.variables import machine_variables
 from kettle_bridge.errors import KettleBridgeError, quoted
-from kettle_bridge.files.output import atomic_output
 from kettle_bridge.lineage.analysis.project import Project
 from kettle_bridge.lineage.definitions import Definitions
 from kettle_bridge.lineage.exports.graphml import to_graphml

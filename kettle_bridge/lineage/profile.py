@@ -9,18 +9,18 @@ from datetime import datetime, timezone
 from os import PathLike
 from typing import Any
 
+from kettle_bridge.connectors.atomic_output import atomic_output
 from kettle_bridge.documents.secrets import is_secret_name
+from kettle_bridge.documents.settings import Settings
 from kettle_bridge.engines.base import StepCounts
+from kettle_bridge.engines.bound import BoundTransformation
 from kettle_bridge.errors import StepError
-from kettle_bridge.files.output import atomic_output
 from kettle_bridge.lineage.analysis.instance import Document
 from kettle_bridge.lineage.exports.versioned_json import to_json
 from kettle_bridge.lineage.feeds import feeds_of
 from kettle_bridge.lineage.graph import DATASOURCES, Graph
 from kettle_bridge.lineage.hosts import Locations, analyze_run, project_of
-from kettle_bridge.prepared import Prepared
-from kettle_bridge.request import Request
-from kettle_bridge.settings import Settings
+from kettle_bridge.planner.request import Request
 
 
 @dataclass
@@ -34,7 +34,7 @@ class Run:
     def bind(
         self,
         request: Request,
-        prepared: Prepared,
+        prepared: BoundTransformation,
         inputs: Locations | None = None,
         outputs: Locations | None = None,
         by_position: bool = False,

@@ -1,6 +1,7 @@
 """Kettle's conversions as expressions: the twins of `values.conversion`, for fields."""
 
 from kettle_bridge.errors import RowError, UnsupportedError
+from kettle_bridge.jdk.number_mask import MalformedMaskError
 from kettle_bridge.plan.expressions import Expression, Literal
 from kettle_bridge.plan.functions import conversion as functions
 from kettle_bridge.plan.functions import text as text_functions
@@ -10,7 +11,6 @@ from kettle_bridge.values import conversion
 from kettle_bridge.values.conversion import NUMERIC
 from kettle_bridge.values.fields import FieldHolder, new_field
 from kettle_bridge.values.formats import date_format_of, number_format_of
-from kettle_bridge.values.number_mask import MalformedMaskError
 from kettle_bridge.values.types import (
     BIGNUMBER,
     BINARY,

@@ -3,8 +3,8 @@
 from collections.abc import Iterable, Sequence
 from typing import Any
 
-from kettle_bridge.plan.comparison import sort_key
 from kettle_bridge.plan.expressions import Call, Case, Column, Expression, Function, Literal, parts
+from kettle_bridge.plan.field_comparison import sort_key
 from kettle_bridge.plan.functions.windows import merge_place
 from kettle_bridge.plan.operators import Aggregate, Compute, Join, MergeJoin, Operator, Sort, SortKey, Unary, Window
 from kettle_bridge.plan.stream import Field, Stream, row_parent

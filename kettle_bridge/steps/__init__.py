@@ -1,1 +1,1 @@
-"""One module per step type, named after it: `StringCut` is in `string_cut.py`. See docs/writing-a-step.md."""
+"""Step types, in a folder for each of Spoon's categories. See docs/writing-a-step.md."""

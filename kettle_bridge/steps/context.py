@@ -6,14 +6,15 @@ from dataclasses import dataclass, field, replace
 from typing import Any, overload
 
 from kettle_bridge.documents.element import Element
+from kettle_bridge.documents.settings import Settings
 from kettle_bridge.documents.transformation import StepDocument, TransformationDocument
 from kettle_bridge.documents.variables import names_in, substitute
 from kettle_bridge.errors import KettleBridgeError, Origin, StepError, UnsupportedError
+from kettle_bridge.jdk.environment import Environment
 from kettle_bridge.plan.expressions import Column, Expression
 from kettle_bridge.plan.operators import Operator, Values
 from kettle_bridge.plan.stream import Field, Stream, union
-from kettle_bridge.settings import Settings
-from kettle_bridge.values.fields import Environment, FieldHolder, new_field
+from kettle_bridge.values.fields import FieldHolder, new_field
 from kettle_bridge.values.types import KettleType
 
 # Variables that a running PDI always has, with values that only it knows.

@@ -9,19 +9,13 @@ from decimal import Decimal
 from typing import Any
 
 from kettle_bridge.errors import RowError, UnsupportedError
+from kettle_bridge.jdk.date_format import DateFormat
+from kettle_bridge.jdk.environment import Environment
+from kettle_bridge.jdk.numbers import big_from_double, big_to_long, double_to_string, java_round, to_long, wrap_long
+from kettle_bridge.jdk.strings import equals_ignore_case, fit, length, trim
 from kettle_bridge.values import parsing
-from kettle_bridge.values.date_format import DateFormat
-from kettle_bridge.values.fields import Environment, FieldHolder, new_field
+from kettle_bridge.values.fields import FieldHolder, new_field
 from kettle_bridge.values.formats import date_format_of, number_format_of
-from kettle_bridge.values.java_numbers import (
-    big_from_double,
-    big_to_long,
-    double_to_string,
-    java_round,
-    to_long,
-    wrap_long,
-)
-from kettle_bridge.values.java_text import equals_ignore_case, fit, length, trim
 from kettle_bridge.values.types import (
     BIGNUMBER,
     BINARY,

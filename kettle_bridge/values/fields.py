@@ -5,6 +5,7 @@ from dataclasses import dataclass, field, replace
 from typing import Any
 
 from kettle_bridge.errors import KettleBridgeError, quoted
+from kettle_bridge.jdk.environment import Environment
 from kettle_bridge.values.types import (
     BIGNUMBER,
     BINARY,
@@ -17,25 +18,6 @@ from kettle_bridge.values.types import (
     Foreign,
     KettleType,
 )
-
-
-@dataclass(frozen=True)
-class Environment:
-    """What a JVM would take from its surroundings: the locale, the time zone and the `KETTLE_*` properties."""
-
-    locale: str = "en_US"
-    timezone: str = "UTC"
-    properties: tuple[tuple[str, str], ...] = ()
-
-    def get(self, name: str) -> str | None:
-        return dict(self.properties).get(name)
-
-    def flag(self, name: str) -> bool:
-        return (self.get(name) or "").upper() in ("Y", "YES", "TRUE", "1")
-
-    @property
-    def empty_is_null(self) -> bool:
-        return not self.flag("KETTLE_EMPTY_STRING_DIFFERS_FROM_NULL")
 
 
 @dataclass(frozen=True)

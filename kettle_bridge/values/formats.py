@@ -3,11 +3,11 @@
 from contextlib import suppress
 from functools import lru_cache
 
-from kettle_bridge.values.date_format import DateFormat
+from kettle_bridge.jdk.date_format import DateFormat
+from kettle_bridge.jdk.locales import java_locale_tag, locale_named
+from kettle_bridge.jdk.number_format import GENERAL_MASK, NumberFormat
+from kettle_bridge.jdk.number_mask import MalformedMaskError
 from kettle_bridge.values.fields import FieldHolder, default_mask
-from kettle_bridge.values.locales import java_locale_tag, locale_named
-from kettle_bridge.values.number_format import GENERAL_MASK, NumberFormat
-from kettle_bridge.values.number_mask import MalformedMaskError
 from kettle_bridge.values.types import BIGNUMBER, DATE, INTEGER, NUMBER, TIMESTAMP
 
 

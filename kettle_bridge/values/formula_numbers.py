@@ -4,9 +4,9 @@ import re
 from decimal import ROUND_DOWN, ROUND_FLOOR, ROUND_HALF_UP, ROUND_UP, Decimal
 
 from kettle_bridge.errors import RowError, UnsupportedError
-from kettle_bridge.values.calendar import Calendar, count_days
-from kettle_bridge.values.java_numbers import MOST_DIGITS, big_add, big_multiply, big_subtract, set_scale
-from kettle_bridge.values.zones import DAY
+from kettle_bridge.jdk.calendar import Calendar, count_days
+from kettle_bridge.jdk.numbers import MOST_DIGITS, big_add, big_multiply, big_subtract, set_scale
+from kettle_bridge.jdk.zones import DAY
 
 # Quotients keep this many places. Results keep six fewer, after a nudge that turns 0.999... into 1.
 PLACES = 40

@@ -3,9 +3,9 @@
 import re
 
 from kettle_bridge.errors import UnsupportedError
+from kettle_bridge.jdk.strings import java_trim, length, trim
 from kettle_bridge.values.fields import FieldHolder
 from kettle_bridge.values.formats import date_format_of, number_format_of
-from kettle_bridge.values.java_text import java_trim, length, trim
 from kettle_bridge.values.parsing import shown
 from kettle_bridge.values.types import BIGNUMBER, DATE, INTEGER, NUMBER, STRING, TIMESTAMP
 

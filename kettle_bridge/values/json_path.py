@@ -9,7 +9,7 @@ from functools import lru_cache
 from typing import Any
 
 from kettle_bridge.errors import RowError, UnsupportedError
-from kettle_bridge.values.java_text import compare
+from kettle_bridge.jdk.strings import compare
 from kettle_bridge.values.json_text import text_of
 
 _LONGEST_PATH = 100

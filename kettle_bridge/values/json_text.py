@@ -11,8 +11,8 @@ from decimal import Decimal
 from typing import Any
 
 from kettle_bridge.errors import RowError, UnsupportedError
-from kettle_bridge.values.java_numbers import INT_MAX, big_to_string, double_to_string
-from kettle_bridge.values.java_text import from_units, java_trim
+from kettle_bridge.jdk.numbers import INT_MAX, big_to_string, double_to_string
+from kettle_bridge.jdk.strings import from_units, java_trim
 
 _DEEPEST_NESTING = 200
 _LONGEST_NUMBER = 4000

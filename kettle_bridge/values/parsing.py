@@ -7,13 +7,13 @@ from functools import lru_cache
 from typing import Any
 
 from kettle_bridge.errors import RowError, UnsupportedError
-from kettle_bridge.values.calendar import Calendar
-from kettle_bridge.values.date_format import DateFormat
-from kettle_bridge.values.java_numbers import MOST_DIGITS, to_long
-from kettle_bridge.values.java_text import fold_case, java_trim
-from kettle_bridge.values.number_format import DIGIT, NumberFormat
-from kettle_bridge.values.number_mask import MalformedMaskError
-from kettle_bridge.values.zones import zone_named
+from kettle_bridge.jdk.calendar import Calendar
+from kettle_bridge.jdk.date_format import DateFormat
+from kettle_bridge.jdk.number_format import DIGIT, NumberFormat
+from kettle_bridge.jdk.number_mask import MalformedMaskError
+from kettle_bridge.jdk.numbers import MOST_DIGITS, to_long
+from kettle_bridge.jdk.strings import fold_case, java_trim
+from kettle_bridge.jdk.zones import zone_named
 
 _PLAIN_DECIMAL = re.compile(r"[+-]?(?:\d+(?:\.\d*)?|\.\d+)(?:[eE]([+-]?\d+))?".replace(r"\d", DIGIT))
 _SQL_TIMESTAMP = re.compile(

@@ -6,7 +6,7 @@ from itertools import groupby
 from string import ascii_uppercase
 
 from kettle_bridge.errors import RowError
-from kettle_bridge.values.java_text import java_trim, to_units
+from kettle_bridge.jdk.strings import java_trim, to_units
 
 _SOUNDEX = dict(zip(ascii_uppercase, "01230120022455012623010202", strict=True))
 _REFINED_SOUNDEX = dict(zip(ascii_uppercase, "01360240043788015936020505", strict=True))

@@ -3,7 +3,7 @@
 from decimal import Decimal
 from typing import Any
 
-from kettle_bridge.values.java_numbers import big_add, wrap_long
+from kettle_bridge.jdk.numbers import big_add, wrap_long
 
 
 def plus(total: Any, value: Any) -> Any:

@@ -14,7 +14,7 @@ TO_INTEGER = step("SelectValues", "Convert", fields={"meta": {"name": "a", "rena
 
 
 def test_a_hosts_columns_are_linked_from_input_to_output(tmp_path):
-    request = Transformation.load(chain(upper("a", "b"), input=injector(a="String")).write(tmp_path / "t.ktr"))._request
+    request = Transformation.load(chain(upper("a", "b"), input=injector(a="String")).write(tmp_path / "t.ktr")).request
     schema = pa.schema({"extra": pa.list_(pa.int8()), "A": pa.string()})
     lineage = host_lineage(request, {"INPUT": schema})
     assert lineage.column_sources("output") == {"a": ["A"], "extra": ["extra"], "b": ["A"]}
@@ -24,7 +24,7 @@ def test_a_hosts_columns_are_linked_from_input_to_output(tmp_path):
 
 def test_the_host_stands_in_for_a_source_and_a_sink(tmp_path):
     path = ktr(tmp_path / "t.ktr", query("select a from t"), step("Acme", fields=named("z")), table(loud="z"))
-    request = Transformation.load(path, "Query", "Write")._request
+    request = Transformation.load(path, "Query", "Write").request
     lineage = host_lineage(request, {"Query": pa.schema({"a": pa.string()})})
     assert [each.name for each in lineage.datasources] == ["input", "output"]
     assert starts(lineage, "loud", "output") == {"input: a?"}

@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 
 from kettle_bridge import Transformation
 from kettle_bridge.plan.partitioning import Scope
-from kettle_bridge.preparation import prepare
+from kettle_bridge.runtime.engine_choice import prepare
 from tests.support.ktr import chain, step
 
 TEXTS = [
@@ -58,7 +58,7 @@ def with_lines(type, *lines, then=(), **options):
 
 
 def is_one_to_one_by_row(ktr, folder, data):
-    request = Transformation.load(ktr.write(folder / "test.ktr"), engine="arrow")._request
+    request = Transformation.load(ktr.write(folder / "test.ktr"), engine="arrow").request
     spread = prepare(request, {"INPUT": pa.table(data).schema}, zoned=True).partitioning
     return spread.scope is Scope.ROW and spread.one_to_one
 

@@ -10,7 +10,8 @@ import os
 
 import pyarrow as pa
 
-from kettle_bridge import Transformation, comparison
+from kettle_bridge import Transformation
+from kettle_bridge.api import verification
 
 HAS_PDI = bool(os.environ.get("KETTLE_HOME"))
 DEFAULTS = {"locale": "en_US", "timezone": "UTC", "bignumber": "text"}
@@ -73,19 +74,19 @@ class Oracle:
 
 
 def outcome(path, tables, engine, ordered, options, batch_rows=None):
-    request = Transformation.load(path, engine=engine, **options)._request
+    request = Transformation.load(path, engine=engine, **options).request
     given = dict(zip(request.input_steps, tables, strict=True))
-    return comparison.listed(comparison.outcome(request, given, batch_rows), ordered)
+    return verification.listed(verification.outcome(request, given, batch_rows), ordered)
 
 
 def assert_same(got, expected, *names):
-    differences = list(comparison.differences(got, expected, names))
+    differences = list(verification.differences(got, expected, names))
     assert not differences, f"{len(differences)} differences:\n" + "\n".join(differences[:15])
 
 
 def _key(ktr, tables, options):
     columns = [
-        [name, str(column.type), comparison.plain_values(column.combine_chunks(), None)]
+        [name, str(column.type), verification.plain_values(column.combine_chunks(), None)]
         for table in tables
         for name, column in zip(table.column_names, table.columns, strict=True)
     ]

@@ -8,7 +8,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from kettle_bridge.engines.arrow.ascii_text import is_ascii
-from kettle_bridge.host_columns import kettle_type, to_host
+from kettle_bridge.engines.host_columns import kettle_type, to_host
 from kettle_bridge.values.types import BIGNUMBER, BOOLEAN, DATE, INTEGER, NUMBER, STRING, TIMESTAMP, storage_type
 
 # Pig's bigdecimal and biginteger have no limits. These types stand for them in schemas; values never take them.

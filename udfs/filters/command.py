@@ -9,12 +9,12 @@ import pyarrow as pa
 
 from kettle_bridge.cli.options import add_load_options, load_from, name_and_value, run_command
 from kettle_bridge.documents.secrets import is_secret_name
+from kettle_bridge.engines.host_columns import row_meta
 from kettle_bridge.errors import KettleBridgeError, Origin, UnsupportedError
-from kettle_bridge.host_columns import row_meta
 from kettle_bridge.plan.partitioning import Scope
-from kettle_bridge.planning.inputs import bind_input, declared_fields
-from kettle_bridge.preparation import prepare
-from kettle_bridge.request import Request
+from kettle_bridge.planner.inputs import bind_input, declared_fields
+from kettle_bridge.planner.request import Request
+from kettle_bridge.runtime.engine_choice import prepare
 from kettle_bridge.udfs.filters.dialect import Call, Dialect
 from kettle_bridge.udfs.filters.filter import Filter, set_up_process
 from kettle_bridge.values.fields import RowMeta
@@ -59,7 +59,7 @@ def _run(dialect: Dialect, parser: argparse.ArgumentParser) -> None:
     if getattr(arguments, "udf", None):
         print(dialect.build_udf(ready))  # type: ignore[attr-defined]
     elif arguments.build:
-        from kettle_bridge.files.output import atomic_output
+        from kettle_bridge.connectors.atomic_output import atomic_output
         from kettle_bridge.udfs.filters.archive import write_archive
 
         archive = Path(arguments.build).absolute()
@@ -76,7 +76,7 @@ def _run(dialect: Dialect, parser: argparse.ArgumentParser) -> None:
 
 def make_filter(dialect: Dialect) -> tuple[Request, Filter]:
     arguments = dialect.arguments
-    request = load_from(arguments, input_step=[arguments.input_step, *(step for step, _ in arguments.input)])._request
+    request = load_from(arguments, input_step=[arguments.input_step, *(step for step, _ in arguments.input)]).request
     streamed, *others = request.input_steps
     if len(others) != len(arguments.input) or streamed in others:
         raise KettleBridgeError("an input step is named twice. Give --input only for the steps that read a file.")

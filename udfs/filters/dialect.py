@@ -10,8 +10,8 @@ from typing import ClassVar
 
 import pyarrow as pa
 
+from kettle_bridge.engines.host_columns import kettle_type
 from kettle_bridge.errors import KettleBridgeError, UnsupportedError, quoted
-from kettle_bridge.host_columns import kettle_type
 from kettle_bridge.plan.partitioning import Partitioning
 from kettle_bridge.udfs.filters.formats import Format
 from kettle_bridge.values.fields import unused_name

@@ -15,9 +15,9 @@ import pyarrow as pa
 
 from kettle_bridge.documents.secrets import without_secrets
 from kettle_bridge.engines.arrow.batch import unsliced
+from kettle_bridge.engines.bound import BoundTransformation
 from kettle_bridge.errors import KettleBridgeError, Origin, RowError, quoted
 from kettle_bridge.plan.partitioning import Scope
-from kettle_bridge.prepared import Prepared
 from kettle_bridge.udfs.filters import cells, lines
 from kettle_bridge.udfs.filters.formats import Format
 
@@ -29,7 +29,7 @@ _CHUNKS_AHEAD = 2
 class Filter:
     """It runs the engine itself, since no Arrow type of a host could hold Pig's unlimited decimals."""
 
-    prepared: Prepared
+    prepared: BoundTransformation
     format: Format
     # The rows of the input steps after the first, which every process gets whole.
     tables: Mapping[str, pa.Table] = field(default_factory=dict)

@@ -10,14 +10,14 @@ import pyarrow as pa
 from kettle_bridge.engines.arrow.batch import Batch
 from kettle_bridge.engines.arrow.executor import record_batch
 from kettle_bridge.engines.arrow.operators.row_by_row import ComputeRunner
+from kettle_bridge.engines.bound import BoundTransformation
+from kettle_bridge.engines.host_columns import from_host, kettle_type, to_host
+from kettle_bridge.engines.spark.host_conversions import INSTANT
+from kettle_bridge.engines.spark.worker import plain_errors
 from kettle_bridge.errors import Origin, RowError, quoted
-from kettle_bridge.host_columns import from_host, kettle_type, to_host
 from kettle_bridge.plan.expressions import Column
 from kettle_bridge.plan.operators import Compute, Source
 from kettle_bridge.plan.stream import Field
-from kettle_bridge.prepared import Prepared
-from kettle_bridge.udfs.spark.edges import INSTANT
-from kettle_bridge.udfs.spark.stage import plain_errors
 from kettle_bridge.values.fields import FieldHolder, RowMeta, new_field
 from kettle_bridge.values.types import BIGNUMBER, Foreign, KettleType, storage_type
 
@@ -47,7 +47,7 @@ Argument = tuple[pa.Array, KettleType | Foreign]
 
 @dataclass(frozen=True)
 class ColumnCall:
-    prepared: Prepared
+    prepared: BoundTransformation
     fields: RowMeta  # what it was prepared for; an argument of another type is converted
     result: pa.Schema
 

@@ -12,18 +12,18 @@ from pyspark.sql import Column, SparkSession
 from pyspark.sql import functions as F
 from pyspark.sql.types import StructField, StructType
 
+from kettle_bridge.engines.bound import BoundTransformation
+from kettle_bridge.engines.bundle import Bundle
+from kettle_bridge.engines.host_columns import host_type, row_meta
+from kettle_bridge.engines.spark.host_conversions import INSTANT
+from kettle_bridge.engines.spark.schemas import arrow_type, spark_type
+from kettle_bridge.engines.spark.segments import is_repeatable
 from kettle_bridge.errors import KettleBridgeError, Origin, UnsupportedError
-from kettle_bridge.host_columns import host_type, row_meta
 from kettle_bridge.plan.partitioning import Scope
-from kettle_bridge.planning.inputs import declared_fields
-from kettle_bridge.preparation import prepare
-from kettle_bridge.prepared import Prepared
-from kettle_bridge.request import Request
+from kettle_bridge.planner.inputs import declared_fields
+from kettle_bridge.planner.request import Request
+from kettle_bridge.runtime.engine_choice import prepare
 from kettle_bridge.udfs.spark.column_call import ENCODED_TYPES, ColumnCall, check_count
-from kettle_bridge.udfs.spark.edges import INSTANT
-from kettle_bridge.udfs.spark.schemas import arrow_type, spark_type
-from kettle_bridge.udfs.spark.segments import is_repeatable
-from kettle_bridge.udfs.spark.shipping import Parcel
 from kettle_bridge.values.types import BINARY, BOOLEAN, STRING, Foreign
 
 _SAFE_IN_PANDAS = (STRING, BOOLEAN, BINARY)
@@ -57,7 +57,7 @@ class ColumnForm:
         self.result = StructType([StructField(each.name, spark_type(each.type)) for each in result])
         self.fields, self.name = fields, result.names[0] if len(result) == 1 else request.document.name or "kettle"
         call = ColumnCall(prepared, fields, pa.schema((each.name, arrow_type(each.dataType)) for each in self.result))
-        self.parcel = Parcel(call, prepared.plan.needs if prepared.plan else ())
+        self.parcel = Bundle(call, prepared.plan.needs if prepared.plan else ())
         self.is_repeatable = prepared.plan is not None and all(map(is_repeatable, prepared.plan.operators))
         self.has_arrow_udfs = hasattr(F, "arrow_udf") and tuple(map(int, spark_version.split(".")[:2])) >= (4, 1)
 
@@ -96,7 +96,7 @@ def declared_schema(request: Request, step: str, advice: str) -> pa.Schema:
     return pa.schema((holder.name, host_type(holder.type, (38, 18), INSTANT.tz)) for holder in fields)
 
 
-def _check_one_to_one(prepared: Prepared) -> None:
+def _check_one_to_one(prepared: BoundTransformation) -> None:
     partitioning = prepared.partitioning
     if partitioning.scope is Scope.ROW and partitioning.one_to_one is not False:
         return

@@ -9,17 +9,17 @@ from typing import TYPE_CHECKING, Any
 from pyspark.sql import Column, DataFrame, SparkSession
 from pyspark.sql.types import StructField, StructType
 
+from kettle_bridge.api.transformation import Transformation
 from kettle_bridge.engines.base import StepCounts
+from kettle_bridge.engines.spark.backend import Backend
+from kettle_bridge.engines.spark.on_pdi import results_on_pdi
+from kettle_bridge.engines.spark.rows import SparkBuild
+from kettle_bridge.engines.spark.schemas import Layout, arrow_schema, spark_type
 from kettle_bridge.errors import KettleBridgeError
-from kettle_bridge.preparation import prepare
-from kettle_bridge.request import Request
-from kettle_bridge.transformation import Transformation
-from kettle_bridge.udfs.spark.backend import Backend
+from kettle_bridge.jdk.zones import portable_zone_id
+from kettle_bridge.planner.request import Request
+from kettle_bridge.runtime.engine_choice import prepare
 from kettle_bridge.udfs.spark.column_form import ColumnForm, declared_schema
-from kettle_bridge.udfs.spark.on_pdi import results_on_pdi
-from kettle_bridge.udfs.spark.rows import Job
-from kettle_bridge.udfs.spark.schemas import Layout, arrow_schema, spark_type
-from kettle_bridge.values.zones import portable_zone_id
 
 if TYPE_CHECKING:
     from kettle_bridge.lineage import Lineage
@@ -54,7 +54,7 @@ class RunKettleTrans:
 
         With `counts` the job runs at once, and fills it with each step's rows read, written and rejected.
         """
-        return self._transformation._per_output(self._build(data, counts, only_explaining=False)[1])
+        return self._transformation.per_output(self._build(data, counts, only_explaining=False)[1])
 
     def explain(self, data: Frames | None = None) -> str:
         """What `transform` would run where, and why. Without data, it takes the input step's declared fields."""
@@ -69,11 +69,11 @@ class RunKettleTrans:
 
     def _build(
         self, data: Frames, counts: dict[str, StepCounts] | None, only_explaining: bool
-    ) -> tuple[Job, dict[str, DataFrame]]:
+    ) -> tuple[SparkBuild, dict[str, DataFrame]]:
         frames, session = self._frames(data)
         request = self._request(session)
         prepared = prepare(request, {name: arrow_schema(frame.schema) for name, frame in frames.items()}, zoned=True)
-        job = Job(
+        build = SparkBuild(
             session,
             Layout(field.dataType for frame in frames.values() for field in frame.schema),
             any(frame.isStreaming for frame in frames.values()),
@@ -81,17 +81,17 @@ class RunKettleTrans:
             frozenset(prepared.plan.needs if prepared.plan else ()),
             only_explaining,
         )
-        if job.streaming and counts is not None:
+        if build.streaming and counts is not None:
             raise KettleBridgeError("a stream has no end at which to count its rows. Pass counts inside foreachBatch.")
-        job.notes.append(f"{prepared.file} runs on the {prepared.engine} engine: {prepared.engine_reason}")
-        if job.needs:
-            job.notes.append(f"Workers need: {', '.join(sorted(job.needs))}")
+        build.notes.append(f"{prepared.file} runs on the {prepared.engine} engine: {prepared.engine_reason}")
+        if build.needs:
+            build.notes.append(f"Workers need: {', '.join(sorted(build.needs))}")
         if prepared.plan is None:
-            return job, results_on_pdi(job, prepared, frames, any(request.declared_keys.values()), counts)
-        return job, Backend(job, prepared, frames, request.declared_keys, self._compile, counts).results()
+            return build, results_on_pdi(build, prepared, frames, any(request.declared_keys.values()), counts)
+        return build, Backend(build, prepared, frames, request.declared_keys, self._compile, counts).results()
 
     def _frames(self, data: Frames) -> tuple[dict[str, DataFrame], SparkSession]:
-        frames = self._transformation._per_input(data)
+        frames = self._transformation.per_input(data)
         for frame in frames.values():
             if not hasattr(type(frame), "sparkSession"):
                 raise KettleBridgeError(f"transform takes a Spark DataFrame, not a {type(frame).__name__}.")
@@ -100,13 +100,13 @@ class RunKettleTrans:
     def _or_declared(self, data: Frames | None) -> Frames:
         if data is not None:
             return data
-        session, request = _active_session(), self._transformation._request
+        session, request = _active_session(), self._transformation.request
 
         def empty(step: str) -> DataFrame:
             schema = declared_schema(request, step, "Pass a DataFrame.")
             return session.createDataFrame([], StructType([StructField(c.name, spark_type(c.type)) for c in schema]))
 
-        frames, named = [empty(step) for step in request.input_steps], self._transformation._named_inputs
+        frames, named = [empty(step) for step in request.input_steps], self._transformation.named_inputs
         return frames[0] if named is None else dict(zip(named, frames, strict=True))
 
     def _column_form(self, session: SparkSession, schema: StructType | str | None) -> ColumnForm:
@@ -122,7 +122,7 @@ class RunKettleTrans:
         return self._loaded[home]
 
     def _request(self, session: SparkSession) -> Request:
-        request = self._load(session)._request
+        request = self._load(session).request
         if self._options.get("timezone"):
             return request
         setting = str(session.conf.get("spark.sql.session.timeZone"))

@@ -8,7 +8,8 @@ import pyarrow.compute as pc
 
 from kettle_bridge.engines.arrow.batch import Batch, Data, as_array, unsliced
 from kettle_bridge.engines.arrow.exact import Outcome, run_exactly
-from kettle_bridge.engines.arrow.kernel import Partial, kernel_for
+from kettle_bridge.engines.arrow.kernel import Partial
+from kettle_bridge.engines.arrow.kernels import kernel_for
 from kettle_bridge.errors import UnsupportedError
 from kettle_bridge.plan.expressions import Call, Case, Column, Expression, Literal, columns_in
 from kettle_bridge.values.types import storage_type, to_column

@@ -7,8 +7,8 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 
+from kettle_bridge.engines.arrow import operators  # noqa: F401  (registers the runners)
 from kettle_bridge.engines.arrow.batch import BATCH_ROWS, Batch
-from kettle_bridge.engines.arrow.operators import row_by_row  # noqa: F401  (registers its runners)
 from kettle_bridge.engines.arrow.runner import Runner, runner_for
 from kettle_bridge.engines.base import StepCounts
 from kettle_bridge.errors import RowError, UnsupportedError

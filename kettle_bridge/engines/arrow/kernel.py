@@ -2,14 +2,10 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from functools import cache
-from importlib import import_module
-from importlib.util import find_spec
 from typing import Any, NamedTuple
 
 import pyarrow as pa
 
-from kettle_bridge.plan import functions
 from kettle_bridge.plan.expressions import Function
 
 
@@ -26,7 +22,7 @@ class Kernel:
     takes_scalars: bool
 
 
-_KERNELS: dict[Function, Kernel] = {}
+KERNELS: dict[Function, Kernel] = {}
 
 
 def kernel(function: Function, takes_scalars: bool = False) -> Callable[[Any], Any]:
@@ -38,20 +34,7 @@ def kernel(function: Function, takes_scalars: bool = False) -> Callable[[Any], A
     """
 
     def register(run: Any) -> Any:
-        _KERNELS[function] = Kernel(run, takes_scalars)
+        KERNELS[function] = Kernel(run, takes_scalars)
         return run
 
     return register
-
-
-def kernel_for(function: Function) -> Kernel | None:
-    _import_kernels(function.__module__)
-    return _KERNELS.get(function)
-
-
-@cache
-def _import_kernels(function_module: str) -> None:
-    package, _, name = function_module.rpartition(".")
-    mirror = f"{__package__}.kernels.{name}"
-    if package == functions.__name__ and find_spec(mirror):
-        import_module(mirror)

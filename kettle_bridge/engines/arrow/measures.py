@@ -12,9 +12,9 @@ import numpy as np
 import pyarrow as pa
 
 from kettle_bridge.engines.arrow.batch import BATCH_ROWS
+from kettle_bridge.engines.arrow.buffer import joined, taken
 from kettle_bridge.engines.arrow.groups import Groups
-from kettle_bridge.engines.arrow.held import joined, taken
-from kettle_bridge.engines.arrow.kernel import kernel_for
+from kettle_bridge.engines.arrow.kernels import kernel_for
 from kettle_bridge.errors import RowError
 from kettle_bridge.plan.expressions import Call, Column
 from kettle_bridge.plan.functions import windows

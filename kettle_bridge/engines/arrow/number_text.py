@@ -7,8 +7,8 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from kettle_bridge.engines.arrow.kernel import Partial
-from kettle_bridge.values.number_format import NumberFormat
-from kettle_bridge.values.number_mask import MalformedMaskError
+from kettle_bridge.jdk.number_format import NumberFormat
+from kettle_bridge.jdk.number_mask import MalformedMaskError
 
 _POWERS = 10 ** np.arange(19, dtype=np.int64)
 # A double identifies any decimal of this many digits, and Java then prints that decimal.

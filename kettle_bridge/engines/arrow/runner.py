@@ -1,8 +1,6 @@
 """The protocol between the executor and an operator at work."""
 
-import re
 from collections.abc import Callable, Iterable
-from importlib import import_module
 from typing import Any, Generic, TypeVar
 
 from kettle_bridge.engines.arrow.batch import Batch
@@ -45,7 +43,4 @@ def runs(operator_type: type[Operator]) -> Callable[[Any], Any]:
 
 
 def runner_for(operator: Operator, live: frozenset[Column]) -> Runner[Any]:
-    kind = type(operator)
-    if kind not in _RUNNERS:
-        import_module(f"{__package__}.operators.{re.sub('(?<=.)(?=[A-Z])', '_', kind.__name__).lower()}")
-    return _RUNNERS[kind](operator, live)
+    return _RUNNERS[type(operator)](operator, live)

@@ -5,7 +5,7 @@ from functools import lru_cache
 import numpy as np
 import pyarrow as pa
 
-from kettle_bridge.values.zones import CYCLE, CYCLE_START, DAY, HISTORY_START, Zone, zone_named
+from kettle_bridge.jdk.zones import CYCLE, CYCLE_START, DAY, HISTORY_START, Zone, zone_named
 
 _SLOT_BITS = 28  # about three days
 _SPAN = 128 << _SLOT_BITS

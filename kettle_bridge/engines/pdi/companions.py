@@ -12,11 +12,11 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from xml.sax.saxutils import escape
 
-from kettle_bridge.documents.cutting import normalised
 from kettle_bridge.documents.element import Element
 from kettle_bridge.documents.job import JobDocument, load_job
 from kettle_bridge.documents.transformation import TransformationDocument, load_transformation
 from kettle_bridge.documents.variables import internal_variables, local_path, substitute
+from kettle_bridge.engines.pdi.subgraph import normalised
 from kettle_bridge.errors import KettleBridgeError
 
 log = logging.getLogger("kettle_bridge.pdi")

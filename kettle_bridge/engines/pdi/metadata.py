@@ -6,7 +6,8 @@ import pyarrow as pa
 
 from kettle_bridge.engines.pdi import batches
 from kettle_bridge.errors import Origin
-from kettle_bridge.values.fields import Environment, FieldHolder
+from kettle_bridge.jdk.environment import Environment
+from kettle_bridge.values.fields import FieldHolder
 from kettle_bridge.values.types import Foreign, KettleType
 
 # A foreign column is a Serializable field in PDI. Its mask, which survives renaming, says which type it has.

@@ -6,7 +6,6 @@ from contextlib import suppress
 from dataclasses import replace
 from typing import Any
 
-from kettle_bridge.documents.cutting import cut
 from kettle_bridge.documents.element import Element
 from kettle_bridge.documents.variables import substitute
 from kettle_bridge.engines.pdi.companions import Document, find_companions
@@ -18,22 +17,19 @@ from kettle_bridge.engines.pdi.metadata import decode_fields
 from kettle_bridge.engines.pdi.plugins import missing_plugins
 from kettle_bridge.engines.pdi.run import Inlet, Loadable, Outlet, PdiRun
 from kettle_bridge.engines.pdi.runtime import Runtime
+from kettle_bridge.engines.pdi.subgraph import cut
 from kettle_bridge.errors import KettleBridgeError, Origin, UnsupportedError, quoted, raise_together
-from kettle_bridge.planning.binding import Binding, bind
-from kettle_bridge.planning.inputs import bind_input
-from kettle_bridge.planning.selection import select_steps
-from kettle_bridge.request import Request
+from kettle_bridge.planner.binding import Binding, bind
+from kettle_bridge.planner.inputs import bind_input
+from kettle_bridge.planner.request import Request
+from kettle_bridge.planner.selection import select_steps
 from kettle_bridge.steps.context import Step
-from kettle_bridge.steps.registry import find_step_type
+from kettle_bridge.steps.registry import find_step_type, has_trait
+from kettle_bridge.steps.traits import Trait
 from kettle_bridge.values.fields import FieldHolder, RowMeta, unused_name
 from kettle_bridge.values.types import Foreign
 
-# To name their fields, these would open a file or a server, as a step with a database connection would.
-_LOOK_OUTSIDE = ("CubeInput", "Mapping", "SimpleMapping", "MetaInject", "SingleThreader", "OlapInput", "SASInput")
-_FED_FROM_OUTSIDE = ("Injector", "MappingInput", "RowsFromResult")
 _SINK_ID = re.compile(r"(Output|Writer|BulkLoader)(Plugin|Enhanced)?$", re.IGNORECASE)
-_MAY_HAVE_EFFECTS = ("Abort", "WriteToLog", "ScriptValueMod", "Janino", "JavaFilter", "Mapping", "SimpleMapping")
-_NEVER_CHANGE_A_VALUE = ("Dummy", "FilterRows", "SwitchCase", "SortRows", "Unique", "UniqueRowsByHashSet")
 
 
 def prepare_run(request: Request, inputs: Mapping[str, RowMeta], by_position: bool) -> PdiRun:
@@ -54,7 +50,7 @@ class _Preparation:
         self.blank = {
             *self.sinks,
             *(name for name in request.input_steps if not self._pdi_knows_fields(name)),
-            *(name for name in self.running if document.steps[name].type == "MappingOutput"),
+            *(name for name in self.running if has_trait(document.steps[name].type, Trait.MAPPING_OUTPUT)),
         }
         self.working = [
             document.steps[name] for name in self.running if name not in {*self.blank, *request.input_steps}
@@ -64,7 +60,7 @@ class _Preparation:
         unfed = [
             Origin(document.file, step.name).error("it gets its rows from outside. Name it as an input step too.")
             for step in self.working
-            if step.type in _FED_FROM_OUTSIDE and not document.previous(step.name)
+            if has_trait(step.type, Trait.FED_BY_CALLER) and not document.previous(step.name)
         ]
         raise_together([*selection.problems, *unfed, *missing_plugins(runtime, document, self.working, self.inner)])
         xml = cut(document, self.running, self.blank, request.input_steps)
@@ -93,7 +89,7 @@ class _Preparation:
 
     def _only_feeds_others(self, name: str) -> bool:
         kind = find_step_type(self.document.steps[name].type)
-        is_pure = kind is not None and not kind.written_fields and kind.id not in _MAY_HAVE_EFFECTS
+        is_pure = kind is not None and not kind.written_fields and Trait.HAS_EFFECTS not in kind.traits
         return is_pure or name in self.request.input_steps
 
     def _pdi_knows_fields(self, name: str) -> bool:
@@ -101,7 +97,7 @@ class _Preparation:
         step = self.document.steps[name]
         kind = find_step_type(step.type)
         is_source = not self.document.previous(name) or bool(kind and kind.declared_fields)
-        looks_outside = step.type in _LOOK_OUTSIDE or step.options.has("connection")
+        looks_outside = has_trait(step.type, Trait.OPENS_FOR_FIELDS) or step.options.has("connection")
         return is_source and not looks_outside and bool(self.runtime.plugin("step", step.type))
 
     def _writes(self, name: str) -> bool:
@@ -168,7 +164,7 @@ class _Preparation:
         elements = [
             step.options.child("fields/meta") if step.type == "SelectValues" else step.options
             for step in self.working
-            if step.type not in _NEVER_CHANGE_A_VALUE
+            if not has_trait(step.type, Trait.KEEPS_VALUES)
         ]
         words = _all_text(elements, self.inner)
         return {

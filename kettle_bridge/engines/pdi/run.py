@@ -10,9 +10,9 @@ import pyarrow as pa
 from kettle_bridge.engines.arrow.executor import record_batch
 from kettle_bridge.engines.base import StepCounts
 from kettle_bridge.engines.pdi import batches
+from kettle_bridge.engines.pdi.batch_file import BatchFile
 from kettle_bridge.engines.pdi.companions import Companions
 from kettle_bridge.engines.pdi.configuration import Configuration, encode_variables
-from kettle_bridge.engines.pdi.hatch import Hatch
 from kettle_bridge.engines.pdi.jvm import JavaError
 from kettle_bridge.engines.pdi.messages import condense
 from kettle_bridge.engines.pdi.metadata import encode_fields, pack_foreign, type_name, unpack_foreign
@@ -113,17 +113,17 @@ class PdiRun:
                 for name, outlet in self.outlets.items():
                     run.addOutput(name, encode_fields(outlet.written))
                 run.addRelays(batches.encode_text([[name] for name in self.relays]))
-                with closing(Hatch(runtime.jvm.scratch)) as hatch:
-                    run.start(hatch.path)
-                    hatch.hide()
-                    yield from self._exchange(run, hatch, inputs)
+                with closing(BatchFile(runtime.jvm.scratch)) as batch_file:
+                    run.start(batch_file.path)
+                    batch_file.hide()
+                    yield from self._exchange(run, batch_file, inputs)
                 if counts is not None:
                     counts.update(self._counts(run))
         except JavaError as error:
             raise KettleBridgeError(f"{self.file}: PDI failed: {condense(str(error))}") from None
 
     def _exchange(
-        self, run: Any, hatch: Hatch, inputs: Mapping[str, Iterable[pa.RecordBatch]]
+        self, run: Any, batch_file: BatchFile, inputs: Mapping[str, Iterable[pa.RecordBatch]]
     ) -> Iterator[tuple[str, pa.RecordBatch]]:
         """PDI's steps work on while this thread serves whichever end is ready, so neither end can block the other."""
         feeds = [inlet.encode(inputs[name]) for name, inlet in self.inlets.items()]
@@ -133,13 +133,13 @@ class PdiRun:
             match poll().split():
                 case ["rows", index, size]:
                     name, outlet = outlets[int(index)]
-                    yield name, outlet.decode(hatch.read(int(size)))
+                    yield name, outlet.decode(batch_file.read(int(size)))
                 case ["wants", index]:
                     batch = next(feeds[int(index)], b"")
                     if batch is None:
                         run.settle(int(index))
                     else:
-                        put(int(index), hatch.write(batch))
+                        put(int(index), batch_file.write(batch))
                 case ["failed"]:
                     raise self._failure(run)
                 case ["done"]:

@@ -10,7 +10,7 @@ from kettle_bridge.lineage.analysis.step import StepAnalysis
 from kettle_bridge.lineage.analyzers.generic import apply_definitions, generic
 from kettle_bridge.lineage.analyzers.registry import analyze_step
 from kettle_bridge.lineage.graph import STEP
-from kettle_bridge.planning.selection import select_all
+from kettle_bridge.planner.selection import select_all
 from kettle_bridge.values.fields import FieldHolder
 from kettle_bridge.values.types import INTEGER, STRING
 

@@ -9,7 +9,7 @@ from kettle_bridge.lineage.analysis.step import StepAnalysis
 from kettle_bridge.lineage.analysis.variables import RunTimeValue, Value
 from kettle_bridge.lineage.analyzers.generic import generic
 from kettle_bridge.lineage.analyzers.registry import analyzes_steps
-from kettle_bridge.steps.mapping import connections_of
+from kettle_bridge.steps.mapping.mapping import connections_of
 
 # Stands for the Mapping Input step of a sub-transformation that has only one.
 _THE_ONLY_INPUT = ""

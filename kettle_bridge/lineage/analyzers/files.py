@@ -12,7 +12,7 @@ from kettle_bridge.lineage.analysis.step import StepAnalysis
 from kettle_bridge.lineage.analyzers.planned import from_plan, settings_of
 from kettle_bridge.lineage.analyzers.registry import analyzes_steps
 from kettle_bridge.lineage.analyzers.sinks import write_listed
-from kettle_bridge.planning.inputs import optional_fields
+from kettle_bridge.planner.inputs import optional_fields
 
 # The switch that makes a step take its files from a field, and the tags that may name that field.
 _SWITCHES = ("accept_filenames", "IsInFields", "filefield")

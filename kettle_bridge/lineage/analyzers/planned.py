@@ -4,8 +4,10 @@ from collections.abc import Mapping
 from dataclasses import replace
 
 from kettle_bridge.documents.element import Element
+from kettle_bridge.documents.settings import Settings
 from kettle_bridge.documents.transformation import TransformationDocument
 from kettle_bridge.errors import KettleBridgeError, Origin, UnknownFieldError
+from kettle_bridge.jdk.environment import Environment
 from kettle_bridge.lineage.analysis.draft import Draft, Output, links_from
 from kettle_bridge.lineage.analysis.rows import Rows, StreamField, merge
 from kettle_bridge.lineage.analysis.step import NEED_ONE_LAYOUT, StepAnalysis
@@ -13,10 +15,11 @@ from kettle_bridge.lineage.analyzers.derivations import Derivation, Derivations
 from kettle_bridge.lineage.graph import UNDECLARED, Node
 from kettle_bridge.plan.expressions import Column
 from kettle_bridge.plan.stream import Stream
-from kettle_bridge.planning.single_step import PlannedStep, plan_step
-from kettle_bridge.settings import Settings
+from kettle_bridge.planner.nesting import Nesting
+from kettle_bridge.planner.planner import plan_nested
+from kettle_bridge.planner.single_step import PlannedStep, plan_step
 from kettle_bridge.steps.registry import find_step_type
-from kettle_bridge.values.fields import Environment, FieldHolder, RowMeta
+from kettle_bridge.values.fields import FieldHolder, RowMeta
 from kettle_bridge.values.types import BINARY, BOOLEAN, DATE, INTEGER, NUMBER, STRING, KettleType
 
 _PLACEMENT = ("copies", "partitioning", "remotesteps")
@@ -120,7 +123,7 @@ def _plan_naming_fields(
         for hop, listed in given.items():
             meta = RowMeta(field.holder if field.typed else field.holder.changed(type=guess) for field in listed)
             incoming[hop] = Stream.from_host(Origin(document.file, hop), hop, meta)
-        return plan_step(document, step.name, settings_of(step), incoming, is_output)
+        return plan_step(document, step.name, settings_of(step), incoming, Nesting(plan_nested), is_output)
 
     def satisfies(hop: str, name: str) -> bool:
         try:

@@ -4,9 +4,9 @@ import re
 from collections.abc import Callable, Iterable
 
 from kettle_bridge.errors import UnsupportedError
-from kettle_bridge.javascript import names
-from kettle_bridge.javascript.syntax import parse_script
-from kettle_bridge.javascript.usage import Usage, reaching
+from kettle_bridge.languages.javascript import names
+from kettle_bridge.languages.javascript.syntax import parse_script
+from kettle_bridge.languages.javascript.usage import Usage, reaching
 from kettle_bridge.lineage.analysis.draft import links_from
 from kettle_bridge.lineage.analysis.rows import StreamField
 from kettle_bridge.lineage.analysis.step import StepAnalysis

@@ -15,7 +15,7 @@ from kettle_bridge.lineage.analyzers.registry import analyzes_entries, analyzes_
 from kettle_bridge.lineage.graph import UNDECLARED, Node
 from kettle_bridge.lineage.sql.statements import Reference, Relation, Statements, TableName
 from kettle_bridge.lineage.sql.text import MAX_LENGTH, SqlText
-from kettle_bridge.planning.inputs import declared_fields
+from kettle_bridge.planner.inputs import declared_fields
 from kettle_bridge.values.fields import FieldHolder
 from kettle_bridge.values.types import STRING
 

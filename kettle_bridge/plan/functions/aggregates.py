@@ -11,7 +11,7 @@ from typing import Any
 
 from kettle_bridge.errors import RowError, UnsupportedError
 from kettle_bridge.plan.expressions import first_type, function
-from kettle_bridge.values.comparison import rank
+from kettle_bridge.values.sort_keys import rank
 from kettle_bridge.values.sums import plus
 from kettle_bridge.values.types import INTEGER, NUMBER, STRING
 

@@ -5,8 +5,8 @@ from decimal import Decimal
 from typing import Any
 
 from kettle_bridge.errors import RowError
+from kettle_bridge.jdk import numbers as java
 from kettle_bridge.plan.expressions import first_type, function
-from kettle_bridge.values import java_numbers as java
 from kettle_bridge.values.types import BIGNUMBER, INTEGER, NUMBER
 
 _MODES = {-1: java.HALF_CEILING, **dict(enumerate((*java.ROUNDING_MODES, java.UNNECESSARY)))}

@@ -3,13 +3,13 @@
 from decimal import Decimal
 from typing import Any
 
+from kettle_bridge.jdk.date_format import DateFormat
+from kettle_bridge.jdk.number_format import NumberFormat
+from kettle_bridge.jdk.numbers import double_to_string
+from kettle_bridge.jdk.strings import trim
 from kettle_bridge.plan.expressions import function
 from kettle_bridge.values import conversion, parsing
-from kettle_bridge.values.date_format import DateFormat
 from kettle_bridge.values.fields import FieldHolder
-from kettle_bridge.values.java_numbers import double_to_string
-from kettle_bridge.values.java_text import trim
-from kettle_bridge.values.number_format import NumberFormat
 from kettle_bridge.values.types import BIGNUMBER, BOOLEAN, DATE, INTEGER, NUMBER, STRING, TIMESTAMP, KettleType
 
 

@@ -4,8 +4,8 @@ from decimal import Decimal
 from typing import Any
 
 from kettle_bridge.errors import RowError, UnsupportedError
+from kettle_bridge.jdk.numbers import big_divide, big_multiply, divide_longs, without_zero_fraction, wrap_long
 from kettle_bridge.plan.expressions import first_type, function
-from kettle_bridge.values.java_numbers import big_divide, big_multiply, divide_longs, without_zero_fraction, wrap_long
 from kettle_bridge.values.types import BIGNUMBER, INTEGER
 
 

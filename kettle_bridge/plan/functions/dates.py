@@ -1,12 +1,12 @@
 """Functions on Dates, by Java's calendar in the time zone that they are given."""
 
 from kettle_bridge.errors import RowError, UnsupportedError
+from kettle_bridge.jdk.calendar import Calendar, days_in_month, weekday_of
+from kettle_bridge.jdk.date_format import DateFormat
+from kettle_bridge.jdk.numbers import divide_longs, wrap_int, wrap_long
+from kettle_bridge.jdk.zones import DAY, zone_named
 from kettle_bridge.plan.expressions import function
-from kettle_bridge.values.calendar import Calendar, days_in_month, weekday_of
-from kettle_bridge.values.date_format import DateFormat
-from kettle_bridge.values.java_numbers import divide_longs, wrap_int, wrap_long
 from kettle_bridge.values.types import DATE, INTEGER
-from kettle_bridge.values.zones import DAY, zone_named
 
 MONDAY = 2
 _END_OF_TIME = 2**62

@@ -4,8 +4,8 @@ import hashlib
 import re
 import zlib
 
+from kettle_bridge.jdk.strings import to_units
 from kettle_bridge.plan.expressions import function
-from kettle_bridge.values.java_text import to_units
 from kettle_bridge.values.types import BINARY, INTEGER, STRING
 
 Part = str | bytes | None

@@ -6,18 +6,18 @@ from decimal import ROUND_DOWN, ROUND_FLOOR, ROUND_UP, Decimal
 from functools import cache
 
 from kettle_bridge.errors import RowError, UnsupportedError
+from kettle_bridge.jdk import strings
+from kettle_bridge.jdk.calendar import Calendar, count_days, days_in_month
+from kettle_bridge.jdk.date_format import DateFormat
+from kettle_bridge.jdk.number_format import NumberFormat
+from kettle_bridge.jdk.numbers import big_add, big_multiply, big_subtract, set_scale
+from kettle_bridge.jdk.regex.pattern import compile_java
+from kettle_bridge.jdk.zones import zone_named
 from kettle_bridge.plan.expressions import function
 from kettle_bridge.plan.functions.java import whole_characters
 from kettle_bridge.values import formula_numbers as numbers
-from kettle_bridge.values import java_text
-from kettle_bridge.values.calendar import Calendar, count_days, days_in_month
-from kettle_bridge.values.date_format import DateFormat
-from kettle_bridge.values.java_numbers import big_add, big_multiply, big_subtract, set_scale
-from kettle_bridge.values.java_regex import compile_java
-from kettle_bridge.values.number_format import NumberFormat
 from kettle_bridge.values.parsing import shown
 from kettle_bridge.values.types import BIGNUMBER, BOOLEAN, DATE, INTEGER, STRING
-from kettle_bridge.values.zones import zone_named
 
 # What text may be read as, in this order, in en_US.
 _DAY_MASKS = ("EEEE, MMMM d, yyyy", "MMMM d, yyyy", "MMM d, yyyy", "M/d/yy")
@@ -28,7 +28,7 @@ _DATE_MASKS = (
     *(*_TIME_MASKS[2:], "HH:mm:ss", "HH:mm"),
 )
 _NUMBER_MASKS = ("#0.#", "$#,##0.00;($#,##0.00)", "#,##0.###", "#,##0%")
-_SPACES = re.compile(f"([{java_text.WHITESPACE}])[{java_text.WHITESPACE}]+")
+_SPACES = re.compile(f"([{strings.WHITESPACE}])[{strings.WHITESPACE}]+")
 
 
 def _at_least(least: int, number: Decimal) -> int:
@@ -78,7 +78,7 @@ def exactly_alike(left: str, right: str, *, locale: str, timezone: str) -> bool:
 @function(BOOLEAN)
 def truth_in(text: str) -> bool:
     for truth in (True, False):
-        if java_text.equals_ignore_case(text, str(truth)):
+        if strings.equals_ignore_case(text, str(truth)):
             return truth
     raise RowError(f"{shown(text)} is neither TRUE nor FALSE")
 
@@ -122,34 +122,34 @@ def away_from_zero(number: Decimal, *, odd: bool) -> int:
 def middle(text: str, start: Decimal, length: Decimal, *, keep_whole: bool) -> str:
     """From `start`, counted from 1."""
     count, first = _at_least(0, length), _at_least(1, start) - 1
-    piece = java_text.from_units(java_text.to_units(text)[first : first + count])
+    piece = strings.from_units(strings.to_units(text)[first : first + count])
     return whole_characters(piece) if keep_whole else piece
 
 
 @function(STRING)
 def rightmost(text: str, length: Decimal, *, keep_whole: bool) -> str:
-    start = max(1, java_text.length(text) - _at_least(0, length) + 1)
+    start = max(1, strings.length(text) - _at_least(0, length) + 1)
     return middle.exact(text, Decimal(start), length, keep_whole=keep_whole)
 
 
 @function(STRING)
 def overwrite(new: str, text: str, start: Decimal, length: Decimal) -> str:
-    first, units = _at_least(1, Decimal(int(start))) - 1, java_text.to_units(text)
+    first, units = _at_least(1, Decimal(int(start))) - 1, strings.to_units(text)
     rest = units[first + _at_least(0, Decimal(int(length))) :]
-    return java_text.from_units(units[:first] + java_text.to_units(new) + rest)
+    return strings.from_units(units[:first] + strings.to_units(new) + rest)
 
 
 @function(STRING, can_fail=False)
 def squeeze(text: str) -> str:
     """Without white space at its ends, and with only the first of each run within."""
-    return _SPACES.sub(r"\1", text.strip(java_text.WHITESPACE))
+    return _SPACES.sub(r"\1", text.strip(strings.WHITESPACE))
 
 
 @function(STRING, can_fail=False)
 def capitalise(text: str) -> str:
     """Each letter that follows none gets its title case. The others stay as they are."""
-    units = java_text.to_units(text)
-    return java_text.from_units(
+    units = strings.to_units(text)
+    return strings.from_units(
         "".join(
             unit.title() if unit.isalpha() and not before.isalpha() and len(unit.title()) == 1 else unit
             for before, unit in zip(" " + units, units, strict=False)
@@ -162,13 +162,13 @@ def position(part: str, text: str, start: Decimal = Decimal(1), *, wildcards: bo
     """From 1. With `wildcards`, `?` and `*` are such, and the case of ASCII letters is ignored."""
     first = _at_least(1, Decimal(int(start))) - 1
     if not wildcards:
-        found = java_text.index_of(text, part, first)
+        found = strings.index_of(text, part, first)
     elif re.search(r"[\[\]^$|]", part):
         raise UnsupportedError(f"searching for {shown(part)} is not supported", "Formula: SEARCH for a pattern")
     else:
         pattern = re.sub(r"[.{}()+\\]", r"\\\g<0>", part).replace("?", ".").replace("*", ".*?")
-        match = compile_java(pattern, "i").search(java_text.substring(text, first))
-        found = first + java_text.length(match.text[: match.spans[0][0]]) if match else -1
+        match = compile_java(pattern, "i").search(strings.substring(text, first))
+        found = first + strings.length(match.text[: match.spans[0][0]]) if match else -1
     if found < 0:
         raise RowError(f"{shown(part)} is not in {shown(text)}")
     return found + 1
@@ -187,7 +187,7 @@ def substitute(text: str, old: str, new: str, which: Decimal | None = None) -> s
 
 @function(STRING)
 def repeated(times: Decimal, text: str) -> str:
-    return java_text.repeat(text, _at_least(0, Decimal(int(times)))) if int(times) else ""
+    return strings.repeat(text, _at_least(0, Decimal(int(times)))) if int(times) else ""
 
 
 @function(INTEGER, can_fail=False)

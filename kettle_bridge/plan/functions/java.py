@@ -6,13 +6,13 @@ from decimal import Decimal
 from typing import Any
 
 from kettle_bridge.errors import RowError, UnsupportedError
+from kettle_bridge.jdk import numbers, strings
+from kettle_bridge.jdk.date_format import DateFormat
+from kettle_bridge.jdk.powers import exact_power
+from kettle_bridge.jdk.regex.pattern import compile_java
 from kettle_bridge.plan.expressions import first_type, function
-from kettle_bridge.values import java_numbers, java_text
-from kettle_bridge.values.date_format import DateFormat
 from kettle_bridge.values.formula_numbers import plain_decimal, quotient
-from kettle_bridge.values.java_regex import compile_java
 from kettle_bridge.values.parsing import shown
-from kettle_bridge.values.powers import exact_power
 from kettle_bridge.values.types import BIGNUMBER, BOOLEAN, DATE, INTEGER, NUMBER, STRING, ListOf
 
 COMPARISONS = {"==": "eq", "!=": "ne", "<": "lt", "<=": "le", ">": "gt", ">=": "ge"}
@@ -34,12 +34,12 @@ def compare_numbers(left: float, right: float, *, operator: str) -> bool:
 
 @function(INTEGER, can_fail=False)
 def low_32_bits(number: int) -> int:
-    return java_numbers.wrap_int(number)
+    return numbers.wrap_int(number)
 
 
 @function(INTEGER, can_fail=False)
 def truncate_to_int(number: float) -> int:
-    return java_numbers.to_int(number)
+    return numbers.to_int(number)
 
 
 @function(INTEGER, can_fail=False)
@@ -48,7 +48,7 @@ def bitwise(left: int, right: int, *, operator: str, bits: int) -> int:
         return _BIT_OPERATORS[operator](left, right)
     distance = right % bits
     shifted = left << distance if operator == "<<" else (left % 2**bits if operator == ">>>" else left) >> distance
-    return java_numbers.wrap_long(shifted) if bits == 64 else java_numbers.wrap_int(shifted)
+    return numbers.wrap_long(shifted) if bits == 64 else numbers.wrap_int(shifted)
 
 
 @function(first_type, can_fail=False)
@@ -71,12 +71,12 @@ def power(base: float, exponent: float) -> float:
 
 @function(INTEGER)
 def parse_long(text: str, *, bits: int) -> int:
-    return java_numbers.parse_long(text, bits)
+    return numbers.parse_long(text, bits)
 
 
 @function(NUMBER)
 def parse_double(text: str) -> float:
-    return java_numbers.parse_double(text)
+    return numbers.parse_double(text)
 
 
 @function(BIGNUMBER)
@@ -88,15 +88,15 @@ def parse_decimal(text: str) -> Decimal:
 
 @function(BIGNUMBER)
 def divide_to_scale(left: Decimal, right: Decimal, scale: int, mode: int) -> Decimal:
-    if not 0 <= mode <= len(java_numbers.ROUNDING_MODES):
+    if not 0 <= mode <= len(numbers.ROUNDING_MODES):
         raise RowError(f"there is no rounding mode {mode}")
-    return quotient(left, right, scale, (*java_numbers.ROUNDING_MODES, java_numbers.UNNECESSARY)[mode])
+    return quotient(left, right, scale, (*numbers.ROUNDING_MODES, numbers.UNNECESSARY)[mode])
 
 
 @function(INTEGER, can_fail=False)
 def order_of(left: Any, right: Any) -> int:
     """`compareTo` of texts, dates, Integers or BigNumbers."""
-    return java_text.compare(left, right) if isinstance(left, str) else (left > right) - (left < right)
+    return strings.compare(left, right) if isinstance(left, str) else (left > right) - (left < right)
 
 
 def whole_characters(piece: str) -> str:
@@ -108,13 +108,13 @@ def whole_characters(piece: str) -> str:
 
 @function(STRING)
 def cut(text: str, start: int, end: int | None = None, *, keep_whole: bool) -> str:
-    piece = java_text.substring(text, start, end)
+    piece = strings.substring(text, start, end)
     return whole_characters(piece) if keep_whole else piece
 
 
 @function(INTEGER)
 def unit_at(text: str, index: int) -> int:
-    return ord(java_text.substring(text, index, index + 1))
+    return ord(strings.substring(text, index, index + 1))
 
 
 @function(STRING)
@@ -124,28 +124,28 @@ def unit_text(unit: int) -> str:
 
 @function(INTEGER, can_fail=False)
 def index_of(text: str, part: str, start: int = 0) -> int:
-    return java_text.index_of(text, part, start)
+    return strings.index_of(text, part, start)
 
 
 @function(INTEGER, can_fail=False)
 def last_index_of(text: str, part: str) -> int:
-    return java_text.last_index_of(text, part)
+    return strings.last_index_of(text, part)
 
 
 @function(STRING, can_fail=False)
 def trim_controls(text: str) -> str:
     """`String.trim`."""
-    return java_text.java_trim(text)
+    return strings.java_trim(text)
 
 
 @function(BOOLEAN, can_fail=False)
 def same_ignoring_case(left: str, right: str) -> bool:
-    return java_text.equals_ignore_case(left, right)
+    return strings.equals_ignore_case(left, right)
 
 
 @function(STRING, can_fail=False)
 def replace_text(text: str, old: str, new: str) -> str:
-    return java_text.from_units(java_text.to_units(text).replace(java_text.to_units(old), java_text.to_units(new)))
+    return strings.from_units(strings.to_units(text).replace(strings.to_units(old), strings.to_units(new)))
 
 
 @function(STRING)
@@ -168,9 +168,9 @@ def piece_at(pieces: list[str], index: int) -> str:
 @function(INTEGER, can_fail=False)
 def hash_code(text: str) -> int:
     code = 0
-    for unit in java_text.to_units(text):
+    for unit in strings.to_units(text):
         code = (31 * code + ord(unit)) % 2**32
-    return java_numbers.wrap_int(code)
+    return numbers.wrap_int(code)
 
 
 @function(INTEGER)

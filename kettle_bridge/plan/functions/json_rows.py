@@ -5,8 +5,8 @@ from decimal import Decimal
 from typing import Any
 
 from kettle_bridge.errors import RowError
+from kettle_bridge.jdk.numbers import INT_MAX, INT_MIN, LONG_MAX, LONG_MIN
 from kettle_bridge.plan.expressions import function
-from kettle_bridge.values.java_numbers import INT_MAX, INT_MIN, LONG_MAX, LONG_MIN
 from kettle_bridge.values.json_path import compile_path
 from kettle_bridge.values.json_text import read_json, text_of
 from kettle_bridge.values.types import BIGNUMBER, INTEGER, NUMBER, STRING, KettleType, ListOf

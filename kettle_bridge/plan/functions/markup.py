@@ -5,9 +5,9 @@ from html.entities import name2codepoint
 from xml.parsers import expat
 
 from kettle_bridge.errors import RowError, UnsupportedError
+from kettle_bridge.jdk.numbers import parse_long
+from kettle_bridge.jdk.strings import from_units, to_units
 from kettle_bridge.plan.expressions import function
-from kettle_bridge.values.java_numbers import parse_long
-from kettle_bridge.values.java_text import from_units, to_units
 from kettle_bridge.values.types import BOOLEAN, STRING
 
 _ENTITIES = {"xml": {"quot": 34, "amp": 38, "apos": 39, "lt": 60, "gt": 62}, "html": name2codepoint}

@@ -34,7 +34,7 @@ def is_listed(text: str, listing: str) -> bool:
 @function(BOOLEAN)
 def matches_given(text: str, pattern: str, *, like: bool) -> bool:
     """Whether all of the text matches a pattern that may differ from row to row."""
-    from kettle_bridge.values.java_regex import compile_java
+    from kettle_bridge.jdk.regex.pattern import compile_java
 
     return compile_java(like_as_regex(pattern) if like else pattern).fullmatch(text) is not None
 

@@ -1,7 +1,7 @@
 """Functions on Java's regular expressions. `pattern` and `flags` are as for `compile_java`, and known to be valid."""
 
+from kettle_bridge.jdk.regex.pattern import compile_java
 from kettle_bridge.plan.expressions import function
-from kettle_bridge.values.java_regex import compile_java
 from kettle_bridge.values.types import BOOLEAN, STRING, ListOf
 
 

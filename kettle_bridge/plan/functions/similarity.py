@@ -1,9 +1,9 @@
 """How alike two texts are, unit by unit, and how they sound."""
 
 from kettle_bridge.errors import UnsupportedError
+from kettle_bridge.jdk.strings import lower_char, to_units
 from kettle_bridge.plan.expressions import function
 from kettle_bridge.values import phonetics
-from kettle_bridge.values.java_text import lower_char, to_units
 from kettle_bridge.values.types import INTEGER, NUMBER, STRING
 
 _MOST_COMPARISONS = 100_000_000

@@ -3,32 +3,32 @@
 from decimal import Decimal
 
 from kettle_bridge.errors import RowError
+from kettle_bridge.jdk import strings
+from kettle_bridge.jdk.numbers import big_to_string, wrap_int
 from kettle_bridge.plan.expressions import function
-from kettle_bridge.values import java_text
-from kettle_bridge.values.java_numbers import big_to_string, wrap_int
 from kettle_bridge.values.types import BOOLEAN, INTEGER, STRING, ListOf
 
 
 @function(STRING, can_fail=False)
 def trim(text: str, *, side: str) -> str:
-    """Kettle's trimming, of `java_text.WHITESPACE`: left, right or both."""
-    return java_text.trim(text, side)
+    """Kettle's trimming, of `strings.WHITESPACE`: left, right or both."""
+    return strings.trim(text, side)
 
 
 @function(STRING, can_fail=False)
 def upper(text: str, *, language: str = "") -> str:
-    """`language` is from `java_text.case_language`, so nearly always empty."""
-    return java_text.upper(text, language)
+    """`language` is from `strings.case_language`, so nearly always empty."""
+    return strings.upper(text, language)
 
 
 @function(STRING, can_fail=False)
 def lower(text: str, *, language: str = "") -> str:
-    return java_text.lower(text, language)
+    return strings.lower(text, language)
 
 
 @function(STRING, can_fail=False)
 def init_cap(text: str, *, language: str = "") -> str:
-    return java_text.init_cap(text, language)
+    return strings.init_cap(text, language)
 
 
 @function(STRING, can_fail=False)
@@ -38,24 +38,24 @@ def concat(*texts: str) -> str:
 
 @function(INTEGER, can_fail=False)
 def length(text: str) -> int:
-    return java_text.length(text)
+    return strings.length(text)
 
 
 @function(STRING, can_fail=False)
 def substring(text: str, *, start: int, end: int | None = None) -> str:
     """As a Python slice: negative positions count from the end, and none is out of range."""
-    return java_text.from_units(java_text.to_units(text)[start:end])
+    return strings.from_units(strings.to_units(text)[start:end])
 
 
 @function(STRING, can_fail=False)
 def pad(text: str, *, side: str, filler: str, size: int) -> str:
-    return java_text.pad(text, filler, size, side)
+    return strings.pad(text, filler, size, side)
 
 
 @function(STRING, can_fail=False)
 def repeat(text: str, times: int) -> str:
     """A negative number of times counts as once."""
-    return text if wrap_int(times) < 0 else java_text.repeat(text, wrap_int(times))
+    return text if wrap_int(times) < 0 else strings.repeat(text, wrap_int(times))
 
 
 @function(BOOLEAN, can_fail=False)
@@ -71,23 +71,23 @@ def replace(text: str, *, old: str, new: str) -> str:
 
 @function(STRING, can_fail=False)
 def digits_only(text: str) -> str:
-    return java_text.digits_only(text)
+    return strings.digits_only(text)
 
 
 @function(STRING, can_fail=False)
 def remove_digits(text: str) -> str:
-    return java_text.without_digits(text)
+    return strings.without_digits(text)
 
 
 @function(ListOf(STRING), can_fail=False)
 def split(text: str, *, delimiter: str, keep_trailing: bool) -> list[str]:
     """`delimiter` is not empty. Unless `keep_trailing`, empty pieces at the end are dropped."""
-    return text.split(delimiter) if keep_trailing else java_text.split_literal(text, delimiter)
+    return text.split(delimiter) if keep_trailing else strings.split_literal(text, delimiter)
 
 
 @function(ListOf(STRING))
 def split_enclosed(text: str, *, delimiter: str, enclosure: str, remove_enclosure: bool) -> list[str]:
-    return java_text.split_enclosed(text, delimiter, enclosure, remove_enclosure)
+    return strings.split_enclosed(text, delimiter, enclosure, remove_enclosure)
 
 
 @function(STRING, can_fail=False)
@@ -110,7 +110,7 @@ def bignumber_text(number: Decimal) -> str:
 @function(STRING, can_fail=False)
 def to_hex(text: str, *, digits: int) -> str:
     """The last `digits` hexadecimal digits of each unit."""
-    return "".join(f"{ord(unit):04X}"[-digits:] for unit in java_text.to_units(text))
+    return "".join(f"{ord(unit):04X}"[-digits:] for unit in strings.to_units(text))
 
 
 @function(STRING)
@@ -118,4 +118,4 @@ def from_hex(text: str, *, digits: int) -> str:
     if text.strip("0123456789abcdefABCDEF"):
         raise RowError(f"{text!r} is not hexadecimal")
     whole = "0" * (-len(text) % digits) + text
-    return java_text.from_units("".join(chr(int(whole[at : at + digits], 16)) for at in range(0, len(whole), digits)))
+    return strings.from_units("".join(chr(int(whole[at : at + digits], 16)) for at in range(0, len(whole), digits)))

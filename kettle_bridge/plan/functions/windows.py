@@ -4,8 +4,8 @@ from itertools import accumulate
 from typing import Any
 
 from kettle_bridge.plan.expressions import first_type, function
-from kettle_bridge.values.comparison import rank
 from kettle_bridge.values.merging import merge_places
+from kettle_bridge.values.sort_keys import rank
 from kettle_bridge.values.sums import plus
 from kettle_bridge.values.types import INTEGER
 

@@ -4,8 +4,8 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from kettle_bridge.engines.arrow.buffer import taken
 from kettle_bridge.engines.arrow.groups import Groups
-from kettle_bridge.engines.arrow.held import taken
 from kettle_bridge.engines.arrow.kernel import kernel
 from kettle_bridge.engines.arrow.keys import flags, in_order, numbered
 from kettle_bridge.plan.functions import aggregates

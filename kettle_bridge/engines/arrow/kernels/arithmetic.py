@@ -8,8 +8,8 @@ import pyarrow.compute as pc
 
 from kettle_bridge.engines.arrow.batch import Data
 from kettle_bridge.engines.arrow.kernel import Partial, kernel
+from kettle_bridge.jdk.numbers import HALF_CEILING
 from kettle_bridge.plan.functions import arithmetic as functions
-from kettle_bridge.values.java_numbers import HALF_CEILING
 
 _TO_NEAREST = (HALF_CEILING, decimal.ROUND_HALF_UP, decimal.ROUND_HALF_DOWN, decimal.ROUND_HALF_EVEN)
 # Below this size, scaling a Number errs by far less than the margin that is kept around a half.

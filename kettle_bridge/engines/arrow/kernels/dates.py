@@ -6,9 +6,9 @@ import pyarrow.compute as pc
 
 from kettle_bridge.engines.arrow.kernel import Partial, kernel
 from kettle_bridge.engines.arrow.zones import offsets_at, ticks_of, wall_clock_of
+from kettle_bridge.jdk.calendar import day_number_of
+from kettle_bridge.jdk.zones import DAY, zone_named
 from kettle_bridge.plan.functions import dates as functions
-from kettle_bridge.values.calendar import day_number_of
-from kettle_bridge.values.zones import DAY, zone_named
 
 # Java's calendar is Julian before these instants, and Arrow's runs out some time after.
 _EARLIEST, _LATEST = day_number_of(1584, 1, 1) * DAY, day_number_of(10_000, 1, 1) * DAY

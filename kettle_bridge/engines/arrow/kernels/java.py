@@ -3,8 +3,8 @@ import pyarrow.compute as pc
 
 from kettle_bridge.engines.arrow.batch import Data
 from kettle_bridge.engines.arrow.kernel import Partial, kernel
+from kettle_bridge.jdk.strings import CONTROLS_AND_SPACE
 from kettle_bridge.plan.functions import java
-from kettle_bridge.values.java_text import CONTROLS_AND_SPACE
 
 _COMPARISONS = {
     "==": pc.equal,

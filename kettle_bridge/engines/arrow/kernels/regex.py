@@ -9,10 +9,10 @@ import pyarrow.compute as pc
 from kettle_bridge.engines.arrow.ascii_text import for_ascii_rows, without_bytes
 from kettle_bridge.engines.arrow.kernel import Partial, kernel
 from kettle_bridge.engines.arrow.kernels.logic import make_list
+from kettle_bridge.jdk.regex.pattern import JavaPattern, compile_java
+from kettle_bridge.jdk.regex.syntax import Anchor, Char, Choice, Group, Repeat, descendants, width
+from kettle_bridge.jdk.regex.translation import ASCII, suits_re2, translate
 from kettle_bridge.plan.functions import regex as functions
-from kettle_bridge.values.java_regex import JavaPattern, compile_java
-from kettle_bridge.values.regex_syntax import Anchor, Char, Choice, Group, Repeat, descendants, width
-from kettle_bridge.values.regex_translation import ASCII, suits_re2, translate
 
 
 @kernel(functions.matches)

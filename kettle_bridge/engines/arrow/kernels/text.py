@@ -7,8 +7,8 @@ import pyarrow.compute as pc
 from kettle_bridge.engines.arrow.ascii_text import bytes_of, for_ascii_rows, is_ascii, without_bytes
 from kettle_bridge.engines.arrow.batch import Data
 from kettle_bridge.engines.arrow.kernel import Partial, kernel
+from kettle_bridge.jdk.strings import WHITESPACE
 from kettle_bridge.plan.functions import text as functions
-from kettle_bridge.values.java_text import WHITESPACE
 
 _ASCII_WHITESPACE = "".join(filter(str.isascii, WHITESPACE))
 _TRIMS = {"left": "ltrim", "right": "rtrim", "both": "trim"}

@@ -3,8 +3,8 @@
 import numpy as np
 import pyarrow as pa
 
+from kettle_bridge.engines.arrow.buffer import taken
 from kettle_bridge.engines.arrow.groups import Groups
-from kettle_bridge.engines.arrow.held import taken
 from kettle_bridge.engines.arrow.kernel import kernel
 from kettle_bridge.engines.arrow.keys import flags, ranked, run_starts
 from kettle_bridge.plan.functions import windows

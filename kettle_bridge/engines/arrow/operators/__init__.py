@@ -1,1 +1,4 @@
-"""One runner per operator. Those that span rows are in the module named after their operator: `Sort` in `sort.py`."""
+"""A runner for each operator of the plan. Importing this package registers them all."""
+
+# ruff: noqa: F401
+from kettle_bridge.engines.arrow.operators import aggregate, join, merge_join, row_by_row, sort, union, window

@@ -4,8 +4,8 @@ import numpy as np
 import pyarrow as pa
 
 from kettle_bridge.engines.arrow.batch import BATCH_ROWS, Batch
+from kettle_bridge.engines.arrow.buffer import Buffer, deal, rows_of, taken
 from kettle_bridge.engines.arrow.groups import GroupEnds, Groups
-from kettle_bridge.engines.arrow.held import Held, deal, rows_of, taken
 from kettle_bridge.engines.arrow.kernels.aggregates import PICKED_ROWS
 from kettle_bridge.engines.arrow.measures import for_each_group
 from kettle_bridge.engines.arrow.runner import Runner, runs
@@ -54,7 +54,7 @@ class AggregateRunner(Runner[Aggregate]):
         wanted = operator.evaluated(live)
         self.measures = [_Measure(column, call) for column, call in operator.measures.items() if column in wanted]
         self.passing = self.live - operator.measures.keys()
-        self.held = Held({*self.passing, *operator.keys, *(c for each in self.measures for c in each.arguments)})
+        self.held = Buffer({*self.passing, *operator.keys, *(c for each in self.measures for c in each.arguments)})
         self.ends = GroupEnds(operator.keys) if operator.adjacent else None
         self.condenses = all(measure.can_condense for measure in self.measures)
         self.most_held = _FEWEST_TO_CONDENSE

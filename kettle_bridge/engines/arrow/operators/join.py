@@ -4,8 +4,8 @@ from typing import NamedTuple
 import numpy as np
 
 from kettle_bridge.engines.arrow.batch import BATCH_ROWS, Batch
+from kettle_bridge.engines.arrow.buffer import Buffer, deal, joined, rows_of
 from kettle_bridge.engines.arrow.groups import Groups
-from kettle_bridge.engines.arrow.held import Held, deal, joined, rows_of
 from kettle_bridge.engines.arrow.runner import Runner, runs
 from kettle_bridge.plan.expressions import Column
 from kettle_bridge.plan.operators import Join
@@ -28,7 +28,7 @@ class JoinRunner(Runner[Join]):
 
     def __init__(self, operator: Join, live: frozenset[Column]) -> None:
         super().__init__(operator, live)
-        self.held = [Held(columns) for columns in operator.reads(live)]
+        self.held = [Buffer(columns) for columns in operator.reads(live)]
         self.open_ports = {LEFT, RIGHT}
         self.right: Batch | None = None
 

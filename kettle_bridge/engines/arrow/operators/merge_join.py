@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 
 from kettle_bridge.engines.arrow.batch import Batch
-from kettle_bridge.engines.arrow.held import joined
+from kettle_bridge.engines.arrow.buffer import joined
 from kettle_bridge.engines.arrow.keys import ranked, run_starts
 from kettle_bridge.engines.arrow.operators.join import JoinRunner, Matches
 from kettle_bridge.engines.arrow.runner import runs

@@ -4,7 +4,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from kettle_bridge.engines.arrow.batch import BATCH_ROWS, Batch
-from kettle_bridge.engines.arrow.held import MOST_BYTES, Held, deal, joined, rows_of
+from kettle_bridge.engines.arrow.buffer import MOST_BYTES, Buffer, deal, joined, rows_of
 from kettle_bridge.engines.arrow.keys import is_mostly_distinct, ranked, stable_order
 from kettle_bridge.engines.arrow.runner import Runner, runs
 from kettle_bridge.plan.expressions import Column
@@ -15,7 +15,7 @@ from kettle_bridge.plan.operators import Sort
 class SortRunner(Runner[Sort]):
     def __init__(self, operator: Sort, live: frozenset[Column]) -> None:
         super().__init__(operator, live)
-        self.held = Held(self.live.union(operator.controls()))
+        self.held = Buffer(self.live.union(operator.controls()))
 
     def push(self, port: int, batch: Batch) -> Iterable[Batch]:
         self.held.add(batch)

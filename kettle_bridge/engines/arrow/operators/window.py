@@ -4,8 +4,8 @@ import numpy as np
 import pyarrow as pa
 
 from kettle_bridge.engines.arrow.batch import BATCH_ROWS, Batch
+from kettle_bridge.engines.arrow.buffer import Buffer, deal
 from kettle_bridge.engines.arrow.groups import GroupEnds, Groups
-from kettle_bridge.engines.arrow.held import Held, deal
 from kettle_bridge.engines.arrow.measures import for_each_row
 from kettle_bridge.engines.arrow.runner import Runner, runs
 from kettle_bridge.plan.expressions import Column
@@ -38,7 +38,7 @@ class _Holding(Runner[Window]):
         super().__init__(operator, live)
         wanted = operator.evaluated(live)
         self.measures = {column: call for column, call in operator.measures.items() if column in wanted}
-        self.held = Held(operator.reads(live)[0])
+        self.held = Buffer(operator.reads(live)[0])
 
     def groups(self, rows: Batch) -> Groups:
         return Groups.by([rows[key] for key in self.operator.keys], rows.length, self.operator.adjacent)

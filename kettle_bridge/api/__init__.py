@@ -1,0 +1,1 @@
+"""The public entry points: `Transformation`, `KettleBridge`, `execute` and the comparison of engines."""

@@ -1,0 +1,1 @@
+"""Files, databases and the web. Nothing here knows about steps."""

@@ -1,0 +1,69 @@
+"""Everything besides the file that decides a run's rows. It is fixed at loading, so that all workers agree."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
+
+from kettle_bridge.documents.job import JobDocument
+from kettle_bridge.documents.secrets import secrets_in
+from kettle_bridge.documents.transformation import TransformationDocument
+from kettle_bridge.documents.variables import internal_variables, machine_variables
+from kettle_bridge.errors import KettleBridgeError, quoted
+from kettle_bridge.jdk.environment import Environment
+from kettle_bridge.jdk.locales import checked_environment
+
+WITHOUT_A_JOB = {
+    "Internal.Job.Filename.Directory": "Parent Job File Directory",
+    "Internal.Job.Filename.Name": "Parent Job Filename",
+    "Internal.Job.Name": "Parent Job Name",
+    "Internal.Job.Repository.Directory": "Parent Job Repository Directory",
+}
+
+
+@dataclass(frozen=True)
+class Settings:
+    environment: Environment
+    properties: Mapping[str, str] = field(repr=False)  # system properties and kettle.properties
+    parameters: Mapping[str, str] = field(repr=False)  # every declared parameter, with the value in force
+    variables: Mapping[str, str] = field(repr=False)  # all that `${NAME}` can name, those two included
+    secrets: tuple[str, ...] = field(default=(), repr=False)
+
+    def in_timezone(self, timezone: str) -> "Settings":
+        return replace(self, environment=checked_environment(replace(self.environment, timezone=timezone)))
+
+
+def settings_for(
+    document: TransformationDocument | JobDocument,
+    parameters: Mapping[str, object] | None = None,
+    variables: Mapping[str, object] | None = None,
+    locale: str = "en_US",
+    timezone: str | None = None,
+    kettle_home: str | None = None,
+) -> Settings:
+    given, extra = _as_text(parameters), _as_text(variables)
+    unknown = [name for name in given if name not in document.parameters]
+    if unknown:
+        raise KettleBridgeError(
+            f"{document.file}: declares no parameter {quoted(unknown)}; it declares {quoted(document.parameters)}. "
+            "Correct the name, or pass it as a variable."
+        )
+    properties = machine_variables(kettle_home) | {name: extra[name] for name in extra if name.startswith("KETTLE_")}
+    in_force = {name: given.get(name) or extra.get(name) or default for name, default in document.parameters.items()}
+    kind = "Job" if isinstance(document, JobDocument) else "Transformation"
+    visible = WITHOUT_A_JOB | properties | internal_variables(document.path, document.name, kind) | extra | in_force
+    switches = tuple(sorted(item for item in properties.items() if item[0].startswith("KETTLE_")))
+    environment = Environment(locale, timezone or _machine_timezone(), switches)
+    return Settings(checked_environment(environment), properties, in_force, visible, secrets_in(document.root, visible))
+
+
+def _as_text(values: Mapping[str, object] | None) -> dict[str, str]:
+    return {name: "" if value is None else str(value) for name, value in (values or {}).items()}
+
+
+def _machine_timezone() -> str:
+    import tzlocal
+
+    try:
+        tzlocal.reload_localzone()
+        return tzlocal.get_localzone_name() or "UTC"
+    except (LookupError, ValueError) as error:
+        raise KettleBridgeError(f"cannot tell this machine's time zone ({error}). Pass a time zone.") from None

@@ -1,0 +1,77 @@
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from kettle_bridge.engines.arrow.batch import Data
+from kettle_bridge.engines.arrow.kernel import Partial, kernel
+from kettle_bridge.engines.arrow.keys import comparable, flags, same, text_contents
+from kettle_bridge.plan.functions import ordering
+from kettle_bridge.values.types import INTEGER, STRING, KettleType
+
+# In UTF-8, every character from U+E000 on starts with this byte or a higher one.
+_FIRST_BYTE_PAST_SURROGATES = 0xEE
+_LOW_32_BITS = 2**32 - 1
+
+kernel(ordering.is_same, takes_scalars=True)(same)
+
+
+@kernel(ordering.is_before, takes_scalars=True)
+def is_before(left: Data, right: Data) -> pa.Array:
+    before = pc.less(comparable(left), comparable(right))
+    return pc.coalesce(before, pc.is_valid(right)) if before.null_count else before
+
+
+@kernel(ordering.text_key)
+def text_key(text: pa.Array) -> pa.Array | Partial:
+    if _highest_byte(text) < _FIRST_BYTE_PAST_SURROGATES:
+        return text
+    return Partial(text, pc.match_substring_regex(text, r"[\x{e000}-\x{ffff}\x{10ffff}]"))
+
+
+@kernel(ordering.caseless_key)
+def caseless_key(text: pa.Array) -> pa.Array | Partial:
+    if _highest_byte(text) < 0x80:
+        return pc.ascii_lower(text)
+    # Beyond these blocks, Arrow's Unicode may be newer than Python's.
+    return Partial(
+        pc.utf8_lower(pc.utf8_upper(text)), pc.match_substring_regex(text, r"[^\x00-\x{17f}\x{370}-\x{52f}]")
+    )
+
+
+@kernel(ordering.hash_code)
+def hash_code(values: pa.Array, *, kind: KettleType) -> pa.Array | Partial | None:
+    if kind is INTEGER:
+        whole = values.fill_null(0).to_numpy()
+        return pa.array((whole ^ (whole >> 32)) & _LOW_32_BITS, mask=flags(values.is_null()))
+    if kind is STRING:
+        hashes = pa.array(_text_hashes(values), mask=flags(values.is_null()))
+        return Partial(hashes, pc.invert(pc.string_is_ascii(values)))
+    return None
+
+
+@kernel(ordering.combined_hash)
+def combined_hash(*codes: pa.Array) -> pa.Array:
+    combined = np.ones(len(codes[0]), np.int64)
+    for code in codes:
+        combined = (31 * combined + code.fill_null(0).to_numpy()) & _LOW_32_BITS
+    return pa.array(combined)
+
+
+def _text_hashes(text: pa.Array) -> np.ndarray:
+    """Right for ASCII, where each byte is a character."""
+    offsets, data = _contents(text)
+    sizes = np.diff(offsets)
+    powers = np.cumprod(np.append(1, np.full(sizes.max(), 31)).astype(np.uint32), dtype=np.uint32)
+    terms = powers[np.repeat(offsets[1:] - 1, sizes) - np.arange(len(data), dtype=np.int32)] * data
+    sums = np.append(np.uint32(0), np.cumsum(terms, dtype=np.uint32))
+    return np.diff(sums[offsets]).astype(np.int64)
+
+
+def _highest_byte(text: pa.Array) -> int:
+    return int(_contents(text)[1].max(initial=0))
+
+
+def _contents(text: pa.Array) -> tuple[np.ndarray, np.ndarray]:
+    """Only the bytes in use, with offsets from 0."""
+    offsets, data = text_contents(text)
+    return offsets - offsets[0], data[offsets[0] : offsets[-1]]

@@ -1,0 +1,22 @@
+"""The locale, time zone and system properties that a JVM would have."""
+
+from dataclasses import dataclass
+
+
+@dataclass(frozen=True)
+class Environment:
+    """What a JVM would take from its surroundings: the locale, the time zone and the `KETTLE_*` properties."""
+
+    locale: str = "en_US"
+    timezone: str = "UTC"
+    properties: tuple[tuple[str, str], ...] = ()
+
+    def get(self, name: str) -> str | None:
+        return dict(self.properties).get(name)
+
+    def flag(self, name: str) -> bool:
+        return (self.get(name) or "").upper() in ("Y", "YES", "TRUE", "1")
+
+    @property
+    def empty_is_null(self) -> bool:
+        return not self.flag("KETTLE_EMPTY_STRING_DIFFERS_FROM_NULL")

@@ -1,0 +1,1 @@
+"""The languages that users write inside steps: JavaScript, Java expressions and formulas."""

@@ -1,0 +1,22 @@
+"""What the user asked to run."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+
+from kettle_bridge.documents.settings import Settings
+from kettle_bridge.documents.transformation import TransformationDocument
+
+
+@dataclass(frozen=True)
+class Request:
+    document: TransformationDocument
+    settings: Settings
+    input_steps: tuple[str, ...]  # spelled as in the document
+    output_steps: tuple[str, ...]
+    engine: str = "auto"
+    bignumber: tuple[int, int] | str = (38, 18)
+    kettle_home: str | None = None
+    java: str | None = None
+    java_options: tuple[str, ...] = ()
+    # For steps whose behaviour cannot be known: the fields that they are keyed by, or none if they go row by row.
+    declared_keys: Mapping[str, tuple[str, ...]] = field(default_factory=dict)

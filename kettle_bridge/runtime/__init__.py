@@ -1,0 +1,1 @@
+"""What stands between the public API and the engines: choosing an engine, and running on it."""

@@ -1,0 +1,1 @@
+"""Helpers that steps of several categories share."""

@@ -1,0 +1,1 @@
+"""The steps of Spoon's Input category."""

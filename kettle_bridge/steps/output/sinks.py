@@ -1,0 +1,101 @@
+"""Steps that write rows somewhere. Named as the output, one gives the rows that it would have written."""
+
+from collections.abc import Callable, Sequence
+from functools import partial
+
+from kettle_bridge.documents.element import Element
+from kettle_bridge.plan.stream import Stream
+from kettle_bridge.steps.context import Step
+from kettle_bridge.steps.registry import StepType, WrittenFields, register
+from kettle_bridge.values.fields import unused_name
+
+Pairs = list[tuple[str, str]]
+
+
+def _listed(step: Step, names: Sequence[str], path: str, field_tag: str, name_tag: str | None = None) -> Pairs:
+    """The fields that the step lists; all of them if it lists none."""
+    pairs = [_pair(element, field_tag, name_tag) for element in step.options.all(path)]
+    return pairs or _every_field(step, names)
+
+
+def _pair(element: Element, field_tag: str, name_tag: str | None) -> tuple[str, str]:
+    field = element.text(field_tag) or ""
+    return field, (name_tag and element.text(name_tag)) or field
+
+
+def _every_field(step: Step, names: Sequence[str]) -> Pairs:
+    return [(name, name) for name in names]
+
+
+def _table_columns(step: Step, names: Sequence[str]) -> Pairs:
+    options = step.options
+    if options.flag("specify_fields"):
+        return [_pair(element, "stream_name", "column_name") for element in options.all("fields/field")]
+    hides_table_name = options.flag("tablename_in_field") and not options.flag("tablename_in_table")
+    hidden = (step.resolve(options.text("tablename_field")) or "").lower() if hides_table_name else None
+    return [(name, name) for name in names if name.lower() != hidden]
+
+
+def _inserted_columns(step: Step, names: Sequence[str]) -> Pairs:
+    return [
+        (element.text("rename") or element.text("name") or "", element.text("name") or "")
+        for element in step.options.all("lookup/value")
+    ]
+
+
+def _key_columns(step: Step, names: Sequence[str]) -> Pairs:
+    keys = step.options.all("lookup/key")
+    return [(name, key.text("field") or name) for key in keys for name in (key.text("name"), key.text("name2")) if name]
+
+
+def _updated_columns(step: Step, names: Sequence[str]) -> Pairs:
+    return list(dict.fromkeys(_key_columns(step, names) + _inserted_columns(step, names)))
+
+
+def _variables(step: Step, names: Sequence[str]) -> Pairs:
+    return _listed(step, names, "fields/field", "field_name", "variable_name")
+
+
+def _planner(written: WrittenFields) -> Callable[[Step], Stream]:
+    def plan(step: Step) -> Stream:
+        if not step.is_output:
+            raise step.unsupported(
+                f"the Arrow engine writes nothing, so it cannot run a {step.definition.type} step; "
+                "name it as the output step to get its rows",
+                f"{step.definition.type} before other steps",
+            )
+        rows, fields = step.input, []  # type: ignore[var-annotated]
+        for source, name in written(step, rows.names):
+            free = unused_name(name, (field.name for field in fields))
+            fields.append(rows.fields[rows.position(source)].changed(name=free))
+        return rows.select(fields)
+
+    return plan
+
+
+_named = partial(_listed, path="fields/field", field_tag="name")
+_element = partial(_named, name_tag="element")
+_bulk = partial(_listed, path="mapping", field_tag="field_name", name_tag="stream_name")
+
+for _id, _title, _written in (
+    ("TableOutput", "Table Output", _table_columns),
+    ("InsertUpdate", "Insert / Update", _inserted_columns),
+    ("Update", "Update", _updated_columns),
+    ("Delete", "Delete", _key_columns),
+    ("PGBulkLoader", "PostgreSQL Bulk Loader", _bulk),
+    ("MySQLBulkLoader", "MySQL Bulk Loader", _bulk),
+    ("OraBulkLoader", "Oracle Bulk Loader", _bulk),
+    ("SQLFileOutput", "SQL File Output", _every_field),
+    ("TextFileOutput", "Text File Output", _named),
+    ("TextFileOutputLegacy", "Text File Output (old)", _named),
+    ("HadoopFileOutputPlugin", "Hadoop File Output", _named),
+    ("ExcelOutput", "Microsoft Excel Output", _named),
+    ("TypeExitExcelWriterStep", "Microsoft Excel Writer", partial(_named, name_tag="title")),
+    ("JsonOutput", "JSON Output", _element),
+    ("XMLOutput", "XML Output", _element),
+    ("CubeOutput", "Serialize to File", _every_field),
+    ("SetVariable", "Set Variables", _variables),
+):
+    register(StepType(_id, _title, _planner(_written), written_fields=_written))
+
+register(StepType("RowsToResult", "Copy Rows to Result", lambda step: step.input))

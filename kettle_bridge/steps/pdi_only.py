@@ -1,0 +1,25 @@
+"""The traits of stock step types that only PDI runs, for partitioning and for the PDI engine."""
+
+from kettle_bridge.steps.traits import Trait
+
+PDI_ONLY_TRAITS = {
+    "dblookup": Trait.LOOKUP,
+    "dbjoin": Trait.LOOKUP,
+    "dynamicsqlrow": Trait.LOOKUP,
+    "tableexists": Trait.LOOKUP,
+    "columnexists": Trait.LOOKUP,
+    "http": Trait.LOOKUP,
+    "httppost": Trait.LOOKUP,
+    "rest": Trait.LOOKUP,
+    "fileexists": Trait.LOOKUP,
+    "filelocked": Trait.LOOKUP,
+    "webserviceavailable": Trait.LOOKUP,
+    "xsdvalidator": Trait.LOOKUP,
+    "xslt": Trait.LOOKUP,
+    "creditcardvalidator": Trait.LOOKUP,
+    "cubeinput": Trait.OPENS_FOR_FIELDS,
+    "olapinput": Trait.OPENS_FOR_FIELDS,
+    "sasinput": Trait.OPENS_FOR_FIELDS,
+    "metainject": Trait.OPENS_FOR_FIELDS | Trait.CALLS_FILE,
+    "singlethreader": Trait.OPENS_FOR_FIELDS | Trait.CALLS_FILE,
+}

@@ -1,0 +1,115 @@
+from kettle_bridge.documents.element import Element
+from kettle_bridge.plan.conversion import as_compatible_string, as_string, convert
+from kettle_bridge.plan.expressions import Column, Expression, Literal, when
+from kettle_bridge.plan.field_comparison import alike, present, sort_key
+from kettle_bridge.plan.functions import aggregates
+from kettle_bridge.plan.functions.counting import average, unrounded_average
+from kettle_bridge.plan.functions.logic import is_not_null, same_integer
+from kettle_bridge.plan.functions.ordering import caseless_key, is_same
+from kettle_bridge.plan.grouping import Measures, as_columns, keyed, widened
+from kettle_bridge.plan.stream import Field, Stream
+from kettle_bridge.steps.common.aggregation import NULL_IS_LEAST, code_of, is_set, or_zero
+from kettle_bridge.steps.context import Step
+from kettle_bridge.steps.registry import step_type
+from kettle_bridge.values.conversion import NUMERIC
+from kettle_bridge.values.fields import FieldHolder
+from kettle_bridge.values.types import BIGNUMBER, BOOLEAN, DATE, INTEGER, STRING, TIMESTAMP
+
+
+@step_type(
+    "Denormaliser",
+    "Row Denormaliser",
+    limits="Refuses a concatenation into a field that is not text, and a sum or average into one that is not a number.",
+)
+def denormaliser(step: Step) -> Stream:
+    rows, options = step.input, step.options
+    key, entries = rows[options.text("key_field")], options.all("fields/field")
+    used = {rows.position(entry.text("field_name")) for entry in entries}
+    if rows.position(key.name) in used:
+        raise step.error(f"field '{key.name}' is both its key and a value. Copy the field first.")
+    rows, (key_text,) = as_columns(rows, [as_compatible_string(key)], key.name)
+    groups = Measures(*keyed(rows, [rows[entry.text("name")] for entry in options.all("group/field")]))
+    targets = []
+    for entry in entries:
+        wanted, holder = step.resolve(entry.text("key_value")), _target(step, entry)
+        groups.label = holder.name
+        if wanted is None:
+            raise step.error(f"field '{holder.name}' has no key value. Give it one.")
+        matching = is_same(key_text, Literal(wanted, STRING)) if wanted else Literal(False, BOOLEAN)
+        groups.rows, (matches,) = as_columns(groups.rows, [matching])
+        source = _source(step, entry, holder, matches)
+        targets.append(Field(holder, or_zero(step, _measure(step, groups, entry, source, holder, matches))))
+    kept = [field for at, field in enumerate(rows.fields) if at not in used and at != rows.position(key.name)]
+    return widened(groups.aggregate(last_row=True).select(kept), targets)
+
+
+def _target(step: Step, entry: Element) -> FieldHolder:
+    kind = step.type_named(entry.text("target_type"))
+    if kind is None:
+        raise step.error(f"field '{entry.text('target_name')}' has no type. Give it one.")
+    return step.new_field(
+        entry.text("target_name"),
+        kind,
+        mask=entry.text("target_format"),
+        length=entry.integer("target_length", -1),
+        precision=entry.integer("target_precision", -1),
+        decimal_symbol=entry.text("target_decimal_symbol"),
+        grouping_symbol=entry.text("target_grouping_symbol"),
+        currency_symbol=entry.text("target_currency_symbol"),
+    )
+
+
+def _source(step: Step, entry: Element, target: FieldHolder, matches: Column) -> Field:
+    """The value field, null in the rows of other keys."""
+    field = step.input[entry.text("field_name")]
+    value, nothing = field.value, Literal(None, field.type)
+    if null_text := entry.text("target_null_string"):
+        means_null = is_same(caseless_key(as_string(field)), caseless_key(Literal(null_text, STRING)))
+        value = when(means_null, nothing, value)
+    if target.type in (DATE, TIMESTAMP) and target.mask and field.type is STRING:
+        field = field.changed(mask=target.mask, date_lenient=False, date_locale=None, date_timezone=None)
+    return Field(field.holder, when(matches, value, nothing))
+
+
+def _measure(
+    step: Step, groups: Measures, entry: Element, source: Field, target: FieldHolder, matches: Column
+) -> Expression:
+    code = code_of(entry.text("target_aggregation_type"))
+    if code == "COUNT_ALL":
+        count = groups.of(aggregates.count, when(matches, matches, Literal(None, BOOLEAN)))
+        return convert(Field(step.new_field(target.name, INTEGER), count), target)
+    groups.rows, (raw,) = as_columns(groups.rows, [source.value], source.name)
+    source = Field(source.holder, raw)
+    value = convert(source, target)
+    if code in ("MIN", "MAX"):
+        return _extreme(step, groups, source, Field(target, value), matches, code == "MIN")
+    if code in ("SUM", "AVERAGE") and target.type in NUMERIC:
+        total = groups.of(aggregates.total, value)
+        divide = unrounded_average if target.type is BIGNUMBER else average
+        return total if code == "SUM" else divide(total, groups.of(aggregates.count, present(source)))
+    if code == "SUM" and target.type is STRING:
+        is_empty = same_integer(groups.of(aggregates.count, value), Literal(0, INTEGER))
+        return when(is_empty, Literal(None, STRING), groups.of(aggregates.join_texts, value, separator=""))
+    if code == "CONCAT_COMMA" and target.type is STRING:
+        return groups.of(aggregates.join_with_nulls, value, matches, separator=",")
+    if code in ("SUM", "AVERAGE", "CONCAT_COMMA"):
+        raise step.unsupported(f"field '{target.name}': {code} into a {target.type} is not supported")
+    return groups.of(aggregates.last, value, matches)
+
+
+def _extreme(step: Step, groups: Measures, source: Field, result: Field, matches: Column, least: bool) -> Expression:
+    """Kettle compares each value with the result so far, converted back from the target's type."""
+    skips_nulls = least and not is_set(step, NULL_IS_LEAST)
+    if result.value is source.value and not source.holder.sorted_descending and least == skips_nulls:
+        chosen = is_not_null(source.value if least else present(source))
+        return groups.of(aggregates.minimum if least else aggregates.maximum, source.value, sort_key(source), chosen)
+    new, kept = alike(source, result)
+    return groups.of(
+        aggregates.survivor,
+        result.value,
+        sort_key(new),
+        sort_key(kept),
+        is_not_null(source.value) if skips_nulls else matches,
+        lower=least != new.holder.sorted_descending,
+        fills=skips_nulls,
+    )
