@@ -7,6 +7,7 @@ from kettle_bridge.errors import KettleBridgeError, StepError, UnsupportedError
 
 if TYPE_CHECKING:
     from kettle_bridge.api.bridge import KettleBridge
+    from kettle_bridge.api.execution import execute
     from kettle_bridge.api.transformation import Transformation
     from kettle_bridge.values.fields import FieldHolder, RowMeta
 
@@ -18,6 +19,7 @@ __all__ = [
     "StepError",
     "Transformation",
     "UnsupportedError",
+    "execute",
 ]
 
 # Imported on first use: a worker that only runs a plan should load nothing else.
@@ -26,6 +28,7 @@ _MODULES = {
     "KettleBridge": "api.bridge",
     "RowMeta": "values.fields",
     "Transformation": "api.transformation",
+    "execute": "api.execution",
 }
 
 

@@ -54,6 +54,9 @@ class Transformation:
         java: str | PathLike[str] | None = None,
         java_options: Sequence[str] = (),
         partitioning: Mapping[str, str | Sequence[str]] | None = None,
+        connections: Mapping[str, Any] | None = None,
+        tables: Mapping[str, Any] | None = None,
+        repository: str | PathLike[str] | None = None,
     ) -> "Transformation":
         """Read the file and fix its settings. docs/python.md describes each option."""
         if engine not in ENGINES:
@@ -71,7 +74,17 @@ class Transformation:
         home = fspath(kettle_home) if kettle_home else None
         request = Request(
             document,
-            settings_for(document, parameters, variables, locale, timezone, home),
+            settings_for(
+                document,
+                parameters,
+                variables,
+                locale,
+                timezone,
+                home,
+                connections=connections,
+                tables=tables,
+                repository=repository,
+            ),
             inputs,
             outputs,
             engine,

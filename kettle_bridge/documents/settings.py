@@ -2,6 +2,8 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
+from os import PathLike, fspath
+from typing import Any
 
 from kettle_bridge.documents.job import JobDocument
 from kettle_bridge.documents.secrets import secrets_in
@@ -26,6 +28,10 @@ class Settings:
     parameters: Mapping[str, str] = field(repr=False)  # every declared parameter, with the value in force
     variables: Mapping[str, str] = field(repr=False)  # all that `${NAME}` can name, those two included
     secrets: tuple[str, ...] = field(default=(), repr=False)
+    # What the user puts in place of the file's own connections and looked-up tables, by name.
+    connections: Mapping[str, Any] = field(default_factory=dict, repr=False)
+    tables: Mapping[str, Any] = field(default_factory=dict, repr=False)
+    repository: str | None = None  # a file repository or an export of one
 
     def in_timezone(self, timezone: str) -> "Settings":
         return replace(self, environment=checked_environment(replace(self.environment, timezone=timezone)))
@@ -38,6 +44,10 @@ def settings_for(
     locale: str = "en_US",
     timezone: str | None = None,
     kettle_home: str | None = None,
+    *,
+    connections: Mapping[str, Any] | None = None,
+    tables: Mapping[str, Any] | None = None,
+    repository: str | PathLike[str] | None = None,
 ) -> Settings:
     given, extra = _as_text(parameters), _as_text(variables)
     unknown = [name for name in given if name not in document.parameters]
@@ -52,7 +62,16 @@ def settings_for(
     visible = WITHOUT_A_JOB | properties | internal_variables(document.path, document.name, kind) | extra | in_force
     switches = tuple(sorted(item for item in properties.items() if item[0].startswith("KETTLE_")))
     environment = Environment(locale, timezone or _machine_timezone(), switches)
-    return Settings(checked_environment(environment), properties, in_force, visible, secrets_in(document.root, visible))
+    return Settings(
+        checked_environment(environment),
+        properties,
+        in_force,
+        visible,
+        secrets_in(document.root, visible),
+        dict(connections or {}),
+        dict(tables or {}),
+        fspath(repository) if repository else None,
+    )
 
 
 def _as_text(values: Mapping[str, object] | None) -> dict[str, str]:

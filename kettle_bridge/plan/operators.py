@@ -8,14 +8,14 @@ with -0.0 below 0.0 and NaN above all), and null equals null and sorts first. A 
 computing a key with that order.
 """
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Any, Protocol
-
-import pyarrow as pa
+from typing import Any
 
 from kettle_bridge.errors import Origin
 from kettle_bridge.plan.expressions import Call, Column, Expression, can_fail, columns_in, is_deterministic
+from kettle_bridge.plan.programs import Program, Reader
+from kettle_bridge.plan.resources import Resource
 from kettle_bridge.values.types import INTEGER
 
 
@@ -75,6 +75,18 @@ class Values(Operator):
     columns: tuple[Column, ...]
     rows: tuple[tuple[Any, ...], ...]
     repeat: int = 1
+
+    def sources(self) -> Mapping[Column, Sequence[Column]]:
+        return dict.fromkeys(self.columns, ())
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Scan(Operator):
+    """The rows that a reader gets from files or a database."""
+
+    reader: Reader
+    columns: tuple[Column, ...]
+    resources: tuple[Resource, ...] = ()
 
     def sources(self) -> Mapping[Column, Sequence[Column]]:
         return dict.fromkeys(self.columns, ())
@@ -253,38 +265,20 @@ class MergeJoin(Join):
         return [needed.union(runs) for needed, runs in zip(super().reads(live), self.runs or ((), ()), strict=True)]
 
 
-class Program(Protocol):
-    """A user's script. It can be pickled."""
-
-    @property
-    def row_by_row(self) -> bool:
-        """Whether it is known to keep nothing from one row for the next."""
-
-    @property
-    def needs(self) -> tuple[str, ...]:
-        """The compiled packages that it imports."""
-
-    def start(self) -> "ProgramRun":
-        """A run with a state of its own."""
-
-
-class ProgramRun(Protocol):
-    def process(self, arguments: Sequence[pa.Array], length: int) -> Iterator[tuple[pa.Array, Sequence[pa.Array]]]:
-        """A batch's rows, some at a time: the index of the row that each comes from, and the results."""
-
-    def finish(self) -> None:
-        """There are no more rows."""
-
-
 @dataclass(frozen=True, eq=False, repr=False)
-class Script(Unary):
-    """The rows, in order, with the results of a program. `results` names the arguments that each depends on."""
+class External(Unary):
+    """The rows, in order, with the results of a program. `results` names the arguments that each depends on.
+
+    Several inputs or outputs share the one stream, with a column that tells them apart.
+    """
 
     program: Program
     arguments: tuple[Column, ...]
     results: Mapping[Column, tuple[Column, ...]]
     keeps_rows: bool = True  # if not, a row may come out any number of times
     deciding: tuple[Column, ...] | None = None  # the arguments that decide that number; None if any may
+    rows_at_end: bool = False  # more rows may follow the last; all their columns but the results are null
+    resources: tuple[Resource, ...] = ()
 
     def sources(self) -> Mapping[Column, Sequence[Column]]:
         return self.results
@@ -294,3 +288,13 @@ class Script(Unary):
 
     def reads(self, live: frozenset[Column]) -> list[set[Column]]:
         return [needed.union(self.arguments) for needed in super().reads(live)]
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Lookup(External):
+    """Reads a resource for its rows, and changes nothing, so it may run again or on several workers."""
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Write(External):
+    """Changes something outside the run. It must get all its rows in one process, in order, exactly once."""

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 
 from kettle_bridge.plan.expressions import Column, functions_in
-from kettle_bridge.plan.operators import Compute, Operator, Script, Source
+from kettle_bridge.plan.operators import Compute, External, Operator, Scan, Source, Write
 from kettle_bridge.plan.stream import Field, Stream
 
 
@@ -44,12 +44,18 @@ class Plan:
         return {operator.name: operator for operator in self.operators if isinstance(operator, Source)}
 
     @property
+    def writes(self) -> list[Write]:
+        return [operator for operator in self.operators if isinstance(operator, Write)]
+
+    @property
     def needs(self) -> set[str]:
         """The compiled packages that a worker must have."""
         needed: set[str] = set()
         for operator in self.operators:
-            if isinstance(operator, Script):
+            if isinstance(operator, External):
                 needed.update(operator.program.needs)
+            elif isinstance(operator, Scan):
+                needed.update(operator.reader.needs)
             elif isinstance(operator, Compute):
                 needed.update(*(called.needs for called in functions_in(operator.expression)))
         return needed

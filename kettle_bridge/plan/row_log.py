@@ -9,6 +9,7 @@ import numpy as np
 import pyarrow as pa
 
 from kettle_bridge.errors import RowError
+from kettle_bridge.plan.session import Session
 from kettle_bridge.values.conversion import to_string
 from kettle_bridge.values.fields import FieldHolder
 from kettle_bridge.values.types import KettleType, to_values
@@ -30,7 +31,7 @@ class RowLog:
     row_by_row = True
     needs = ()
 
-    def start(self) -> "_Run":
+    def start(self, session: Session) -> "_Run":
         return _Run(self)
 
     def text_of(self, row: Sequence[Any]) -> str:

@@ -7,20 +7,22 @@ from typing import Any
 from kettle_bridge.errors import Origin, UnknownFieldError, quoted
 from kettle_bridge.plan.expressions import Call, Column, Expression, Literal, can_fail
 from kettle_bridge.plan.operators import (
-    Aggregate,
     Compute,
     Explode,
+    External,
     Filter,
     Operator,
-    Script,
+    Scan,
     Source,
     Unary,
     Union,
     Values,
     Window,
 )
+from kettle_bridge.plan.programs import Program, Reader
+from kettle_bridge.plan.resources import Resource
 from kettle_bridge.values.fields import FieldHolder, RowMeta, position_of, unused_name
-from kettle_bridge.values.types import INTEGER, STRING, Foreign, KettleType, ListOf
+from kettle_bridge.values.types import INTEGER, STRING, DataType, Foreign, KettleType, ListOf
 
 
 @dataclass(frozen=True)
@@ -71,6 +73,13 @@ class Stream:
         fields = tuple(Field(holder, Column(holder.type, holder.name)) for holder in meta)
         return cls(Source(origin, name, tuple(field.column for field in fields)), fields, origin)
 
+    @classmethod
+    def scan(
+        cls, origin: Origin, reader: Reader, holders: Iterable[FieldHolder], resources: Iterable[Resource] = ()
+    ) -> "Stream":
+        fields = tuple(Field(holder, Column(holder.type, holder.name)) for holder in holders)
+        return cls(Scan(origin, reader, tuple(field.column for field in fields), tuple(resources)), fields, origin)
+
     @property
     def meta(self) -> RowMeta:
         return RowMeta(field.holder for field in self.fields)
@@ -83,7 +92,7 @@ class Stream:
     def never_has_rows(self) -> bool:
         """Whether it hangs from a step that nothing feeds, as behind a disabled hop."""
         operator = self.operator
-        while isinstance(operator, Unary) and not (isinstance(operator, Aggregate) and operator.row_if_empty):
+        while isinstance(operator, Unary) and not _makes_rows_from_none(operator):
             operator = operator.input
         return isinstance(operator, Values) and not operator.columns and not operator.rows
 
@@ -173,6 +182,26 @@ class Stream:
         column = Column(measure.type, measure.function.name)
         return self.on(Window(self.origin, self.operator, tuple(keys), adjacent, {column: measure})), column
 
+    def external(
+        self,
+        kind: type[External],
+        program: Program,
+        arguments: Sequence[Expression],
+        results: Sequence[DataType],
+        **options: Any,
+    ) -> tuple["Stream", list[Column]]:
+        """Pass the rows through a program, and give its result columns. `options` are those of `External`."""
+        stream, given = self, []
+        for argument in arguments:
+            stream, column = stream.compute(argument)
+            given.append(column)
+        made = {Column(result): tuple(given) for result in results}
+        return stream.on(kind(self.origin, stream.operator, program, tuple(given), made, **options)), list(made)
+
+
+def _makes_rows_from_none(operator: Operator) -> bool:
+    return getattr(operator, "row_if_empty", False) or getattr(operator, "rows_at_end", False)
+
 
 def union(streams: Sequence[Stream], origin: Origin, in_turn: bool = False) -> Stream:
     """Merge streams of the same types, under the first one's metadata. `in_turn`: all of one before the next."""
@@ -193,7 +222,7 @@ def row_parent(operator: Operator) -> Operator | None:
     """The operator whose rows this one handles one at a time, if there is one."""
     if isinstance(operator, Union):
         return operator.fork
-    if isinstance(operator, (Compute, Filter, Explode, Script)):
+    if isinstance(operator, (Compute, Filter, Explode, External)) and not _makes_rows_from_none(operator):
         return operator.input
     return None
 

@@ -5,7 +5,7 @@ from kettle_bridge.documents.settings import Settings
 from kettle_bridge.documents.transformation import TransformationDocument
 from kettle_bridge.documents.variables import substitute
 from kettle_bridge.errors import Origin
-from kettle_bridge.plan.operators import Operator, Script, Union
+from kettle_bridge.plan.operators import External, Operator, Union
 from kettle_bridge.plan.stream import Stream, row_parent
 
 MAX_COPIES = 10_000
@@ -38,7 +38,7 @@ def check_copies(origin: Origin, incoming: list[Stream], ends: list[Operator]) -
         if operator in seen:
             continue
         seen.add(operator)
-        stateful = isinstance(operator, Script) and not operator.program.row_by_row
+        stateful = isinstance(operator, External) and not operator.program.row_by_row
         if stateful or not (isinstance(operator, Union) or row_parent(operator)):
             raise origin.unsupported(
                 "it runs in several copies, and its rows depend on how they are shared out; set it to one copy",

@@ -6,7 +6,8 @@ from typing import Any
 
 from kettle_bridge.errors import KettleBridgeError, Origin, UnknownFieldError, UnsupportedError
 from kettle_bridge.plan.expressions import Column
-from kettle_bridge.plan.operators import Join, Operator, Script, Values
+from kettle_bridge.plan.operators import External, Join, Operator, Values
+from kettle_bridge.plan.session import Session
 from kettle_bridge.plan.stream import Field, Stream
 from kettle_bridge.planner.planner import Planner
 from kettle_bridge.planner.single_step import PlannedStep, plan_assuming, plan_step
@@ -22,7 +23,7 @@ class StandIn:
     row_by_row: bool
     needs: tuple[str, ...] = ()
 
-    def start(self) -> Any:
+    def start(self, session: Session) -> Any:
         raise AssertionError("an outline is never run")
 
 
@@ -80,7 +81,7 @@ class Outliner(Planner):
         results = {new.column: () for new in fields if new not in first.fields}
         keyed_by = tuple(old.column for old in first.fields if old.name.lower() in keys)
         program = StandIn(has_trait(kind, Trait.ROW_BY_ROW) and not others)
-        rows = Stream(Script(origin, operator, program, keyed_by, results), fields, origin)
+        rows = Stream(External(origin, operator, program, keyed_by, results), fields, origin)
         self.incomplete.add(name)
         self.planned[name] = PlannedStep(incoming, rows)
         targets = self.document.next(name)
@@ -95,5 +96,5 @@ class Outliner(Planner):
 
 def _assume(rows: Stream, holder: FieldHolder) -> Stream:
     column = Column(holder.type, holder.name)
-    operator = Script(rows.origin, rows.operator, StandIn(row_by_row=True), (), {column: ()})
+    operator = External(rows.origin, rows.operator, StandIn(row_by_row=True), (), {column: ()})
     return Stream(operator, (*rows.fields, Field(holder, column)), rows.origin)

@@ -10,10 +10,10 @@ from kettle_bridge.plan.functions.ordering import binary_key, scaled_key, text_k
 from kettle_bridge.plan.operators import (
     Aggregate,
     Compute,
+    External,
     Grouped,
     Join,
     Operator,
-    Script,
     Sort,
     Source,
     Union,
@@ -45,7 +45,7 @@ def partitioning_of(plan: Plan, request: Request) -> Partitioning:
     keys = [name for name in analysis.host_names.values() if all(name in each for each in analysis.key_sets)]
     scope = Scope.ROW if not analysis.key_sets else Scope.KEYED if keys else Scope.WHOLE
     matched, mismatch = one_to_one(plan, main)
-    opaque = any(isinstance(each, Script) and isinstance(each.program, StandIn) for each in operators)
+    opaque = any(isinstance(each, External) and isinstance(each.program, StandIn) for each in operators)
     return Partitioning(
         scope,
         tuple(keys) if scope is Scope.KEYED else (),
@@ -87,7 +87,7 @@ class _Analysis:
             self.sorts_for_their_own_sake[operator] = None
         elif isinstance(operator, (Aggregate, Window)):
             self.visit_grouped(operator)
-        elif isinstance(operator, Script):
+        elif isinstance(operator, External):
             self.visit_script(operator)
         elif isinstance(operator, Union) and not operator.fork:
             self.whole(operator, "takes one stream after another")
@@ -98,7 +98,7 @@ class _Analysis:
         """Each process makes these rows for itself, so they must come out the same in all."""
         if isinstance(operator, Compute) and not is_deterministic(operator.expression):
             self.whole(operator, "makes a value that all rows must share")
-        elif isinstance(operator, Script) and operator.origin.step not in self.request.declared_keys:
+        elif isinstance(operator, External) and operator.origin.step not in self.request.declared_keys:
             self.visit_script(operator)
 
     def visit_grouped(self, operator: Grouped) -> None:
@@ -113,7 +113,7 @@ class _Analysis:
                 self.sorts_for_their_own_sake.pop(sort, None)
             self.keyed(operator, operator.keys)
 
-    def visit_script(self, script: Script) -> None:
+    def visit_script(self, script: External) -> None:
         step = script.origin.step
         declared = self.request.declared_keys.get(step)
         if script.program.row_by_row or declared == ():

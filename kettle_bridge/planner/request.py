@@ -12,7 +12,7 @@ class Request:
     document: TransformationDocument
     settings: Settings
     input_steps: tuple[str, ...]  # spelled as in the document
-    output_steps: tuple[str, ...]
+    output_steps: tuple[str, ...]  # none: the whole file runs
     engine: str = "auto"
     bignumber: tuple[int, int] | str = (38, 18)
     kettle_home: str | None = None

@@ -18,7 +18,12 @@ class Selection:
 
 
 def select_steps(document: TransformationDocument, inputs: Sequence[str], outputs: Sequence[str]) -> Selection:
-    """Hops into an input step are cut, and so are hops out of an output step that lead to no other output."""
+    """Hops into an input step are cut, and so are hops out of an output step that lead to no other output.
+
+    With no output, the whole file runs.
+    """
+    if not outputs:
+        return select_all(document)
 
     def feeders(name: str) -> list[str]:
         return [] if name in inputs else document.previous(name)

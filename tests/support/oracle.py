@@ -46,15 +46,20 @@ class Oracle:
         """
         path, tables, options = self._case(ktr, data, options)
         key = _key(ktr, tables, options)
+        expected = self.expected(key, lambda: outcome(path, tables, "pdi", ordered, options), assert_same)
+        return self._compare(path, tables, ordered, options, expected)
+
+    def expected(self, key, on_pdi, compare):
+        """What `on_pdi()` gave when it was recorded: a dict of JSON values. With a PDI, it must give that again."""
         if HAS_PDI:
-            live = outcome(path, tables, "pdi", ordered, options)
+            live = on_pdi()
             if self.record:
                 self.recordings.recorded[key] = self.recordings.entries[key] = {"test": self.test, "key": key, **live}
         assert key in self.recordings.entries, "not recorded yet: run pytest --record with KETTLE_HOME set"
         expected = {name: value for name, value in self.recordings.entries[key].items() if name not in ("test", "key")}
         if HAS_PDI:
-            assert_same(live, expected, "PDI now", "recorded")
-        return self._compare(path, tables, ordered, options, expected)
+            compare(live, expected, "PDI now", "recorded")
+        return expected
 
     def check_live(self, ktr, data, ordered=True, **options):
         """The same without a recording, for generated input. Mark such a test `pdi`."""

@@ -1,7 +1,8 @@
 """Pushes batches through a plan, depth first, so that a row-by-row plan holds one batch at a time."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Generator, Iterable, Iterator, Mapping
+from contextlib import contextmanager, nullcontext
 from typing import Any
 
 import numpy as np
@@ -12,39 +13,49 @@ from kettle_bridge.engines.arrow.batch import BATCH_ROWS, Batch
 from kettle_bridge.engines.arrow.runner import Runner, runner_for
 from kettle_bridge.engines.base import StepCounts
 from kettle_bridge.errors import RowError, UnsupportedError
-from kettle_bridge.plan.operators import Operator, Source, Union, Values
+from kettle_bridge.plan.operators import Operator, Scan, Source, Union, Values
 from kettle_bridge.plan.plan import Plan, liveness, upstream_of
+from kettle_bridge.plan.session import Session
 from kettle_bridge.plan.stream import Stream
 from kettle_bridge.values.types import to_column
 
 # A task gives output batches, and further tasks that must be done before it goes on.
-Task = Iterator[Any]
+Task = Generator[Any, None, None]
 
 
 def execute(
-    plan: Plan, inputs: Mapping[str, Iterable[pa.RecordBatch]], counts: dict[str, StepCounts] | None = None
+    plan: Plan,
+    inputs: Mapping[str, Iterable[pa.RecordBatch]],
+    counts: dict[str, StepCounts] | None = None,
+    session: Session | None = None,
 ) -> Iterator[tuple[str, pa.RecordBatch]]:
-    """Input batches match the columns of their `Source` by position."""
-    execution = _Execution(plan)
-    # A stack of our own, since a plan can be deeper than Python's.
-    tasks: list[Task] = [execution.read_all(inputs)]
-    try:
-        while tasks:
-            item = next(tasks[-1], None)
-            if item is None:
-                tasks.pop()
-            elif isinstance(item, tuple):
-                yield item
-            else:
-                tasks.append(item)
-    finally:
-        if counts is not None:
-            counts.update(execution.counts())
+    """Input batches match the columns of their `Source` by position.
+
+    Without a `session`, what the plan writes is committed after the last batch has been taken, or else not at all.
+    """
+    with nullcontext(session) if session else Session() as session:
+        execution = _Execution(plan, session)
+        # A stack of our own, since a plan can be deeper than Python's.
+        tasks: list[Task] = [execution.read_all(inputs)]
+        try:
+            while tasks:
+                item = next(tasks[-1], None)
+                if item is None:
+                    tasks.pop()
+                elif isinstance(item, tuple):
+                    yield item
+                else:
+                    tasks.append(item)
+        finally:
+            for task in reversed(tasks):
+                task.close()
+            if counts is not None:
+                counts.update(execution.counts())
 
 
 class _Execution:
-    def __init__(self, plan: Plan) -> None:
-        self.plan = plan
+    def __init__(self, plan: Plan, session: Session) -> None:
+        self.plan, self.session = plan, session
         self.live = liveness(plan)
         self.rows: Counter[Operator] = Counter()
         self.open_ports = {operator: len(operator.inputs) for operator in plan.operators}
@@ -73,23 +84,27 @@ class _Execution:
     def read_all(self, inputs: Mapping[str, Iterable[pa.RecordBatch]]) -> Task:
         waits: Counter[Operator] = Counter()
         for operator, runner in self.runners.items():
+            with _blaming(operator):
+                runner.open(self.session)
             if runner.waiting_ports and not getattr(operator, "fork", None):
                 waits.update(upstream_of(operator.inputs[port] for port in runner.waiting_ports))
         for leaf in sorted((o for o in self.plan.operators if not o.inputs), key=waits.__getitem__):
             if isinstance(leaf, Source):
-                yield self.emit(leaf, _host_batches(leaf, inputs[leaf.name]))
+                yield self.emit(leaf, _leaf_batches(leaf, inputs[leaf.name]))
+            elif isinstance(leaf, Scan):
+                yield self.emit(leaf, self.work(leaf, self.scan, leaf))
             elif isinstance(leaf, Values):
                 yield self.emit(leaf, _constant_batches(leaf))
             yield self.end(leaf)
 
     def work(self, operator: Operator, method: Any, *arguments: Any) -> Iterator[Batch]:
         """What a runner's method gives, with the step's name on its failures."""
-        try:
+        with _blaming(operator):
             yield from method(*arguments)
-        except RowError as error:
-            raise operator.origin.error(str(error)) from None
-        except UnsupportedError as error:
-            raise operator.origin.claim(error) from None
+
+    def scan(self, scan: Scan) -> Iterator[Batch]:
+        for split in scan.reader.splits(self.session, 1):
+            yield from _leaf_batches(scan, scan.reader.read(self.session, split))
 
     def emit(self, operator: Operator, batches: Iterable[Batch]) -> Task:
         live = self.live[operator]
@@ -115,6 +130,16 @@ class _Execution:
                 yield self.end(reader)
 
 
+@contextmanager
+def _blaming(operator: Operator) -> Iterator[None]:
+    try:
+        yield
+    except RowError as error:
+        raise operator.origin.error(str(error)) from None
+    except UnsupportedError as error:
+        raise operator.origin.claim(error) from None
+
+
 def record_batch(arrays: list[pa.Array], names: list[str], length: int) -> pa.RecordBatch:
     """Keeps the number of rows even where there are no columns."""
     if arrays:
@@ -122,7 +147,7 @@ def record_batch(arrays: list[pa.Array], names: list[str], length: int) -> pa.Re
     return pa.RecordBatch.from_arrays([pa.nulls(length)], names=[""]).select([])
 
 
-def _host_batches(source: Source, batches: Iterable[pa.RecordBatch]) -> Iterator[Batch]:
+def _leaf_batches(source: Source | Scan, batches: Iterable[pa.RecordBatch]) -> Iterator[Batch]:
     for batch in batches:
         whole = Batch(dict(zip(source.columns, batch.columns, strict=True)), batch.num_rows)
         for start in range(0, whole.length, BATCH_ROWS):

@@ -6,6 +6,7 @@ from typing import Any, Generic, TypeVar
 from kettle_bridge.engines.arrow.batch import Batch
 from kettle_bridge.plan.expressions import Column
 from kettle_bridge.plan.operators import Operator
+from kettle_bridge.plan.session import Session
 
 OperatorT = TypeVar("OperatorT", bound=Operator)
 
@@ -22,6 +23,9 @@ class Runner(Generic[OperatorT]):
     def __init__(self, operator: OperatorT, live: frozenset[Column]) -> None:
         self.operator = operator
         self.live = live - {operator.position}
+
+    def open(self, session: Session) -> None:
+        """Called on every runner, inputs first, before any row flows."""
 
     def push(self, port: int, batch: Batch) -> Iterable[Batch]:
         raise NotImplementedError
@@ -43,4 +47,4 @@ def runs(operator_type: type[Operator]) -> Callable[[Any], Any]:
 
 
 def runner_for(operator: Operator, live: frozenset[Column]) -> Runner[Any]:
-    return _RUNNERS[type(operator)](operator, live)
+    return next(_RUNNERS[kind] for kind in type(operator).__mro__ if kind in _RUNNERS)(operator, live)

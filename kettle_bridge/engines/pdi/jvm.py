@@ -125,7 +125,7 @@ class Jvm:
 
     @contextmanager
     def calling(self) -> Iterator[None]:
-        """PushAdapter what py4j raises inside the block into errors of ours."""
+        """Turns what py4j raises inside the block into errors of ours."""
         try:
             yield
         except Py4JJavaError as error:

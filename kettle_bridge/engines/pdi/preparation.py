@@ -90,7 +90,7 @@ class _Preparation:
     def _only_feeds_others(self, name: str) -> bool:
         kind = find_step_type(self.document.steps[name].type)
         is_pure = kind is not None and not kind.written_fields and Trait.HAS_EFFECTS not in kind.traits
-        return is_pure or name in self.request.input_steps
+        return (is_pure and bool(self.request.output_steps)) or name in self.request.input_steps
 
     def _pdi_knows_fields(self, name: str) -> bool:
         """Whether PDI can say what an input step declares, from the file alone."""

@@ -31,10 +31,10 @@ from kettle_bridge.plan.expressions import Column
 from kettle_bridge.plan.operators import (
     Aggregate,
     Compute,
+    External,
     Grouped,
     Join,
     Operator,
-    Script,
     Sort,
     Source,
     Union,
@@ -300,7 +300,7 @@ def _stateful_scripts(
     scripts: dict[Operator, tuple[Column, ...]] = {}
     for script in operators:
         keys = declared_keys.get(script.origin.step)
-        if not isinstance(script, Script) or script.program.row_by_row or keys == ():
+        if not isinstance(script, External) or script.program.row_by_row or keys == ():
             continue
         fields = plan.steps[script.origin.step].fields_in
         names = [field.name for field in fields]

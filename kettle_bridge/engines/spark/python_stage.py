@@ -20,7 +20,7 @@ from kettle_bridge.engines.spark.schemas import arrow_type
 from kettle_bridge.engines.spark.segments import is_repeatable, must_run
 from kettle_bridge.engines.spark.worker import NO_ONE, Counts, Run, Stage
 from kettle_bridge.plan.expressions import Column
-from kettle_bridge.plan.operators import Explode, Join, Operator, Script, Source, Union
+from kettle_bridge.plan.operators import Explode, External, Join, Operator, Source, Union
 from kettle_bridge.plan.plan import Plan, StepEnds
 from kettle_bridge.plan.stream import Field, Stream
 from kettle_bridge.values.fields import FieldHolder
@@ -71,7 +71,7 @@ def run_operators(
     )
     if counted is not None and counts is not None:
         counted |= {each: counts.get(str(at), StepCounts()).written for at, each in enumerate(counterpart)}
-    multiplies = any(isinstance(operator, (Explode, Script, Union)) for operator in operators)
+    multiplies = any(isinstance(operator, (Explode, External, Union)) for operator in operators)
     ordered = [replace(rows, order=order) for rows in results.values()]
     return dict(zip(exits, (rows.then_by_place() if order and multiplies else rows for rows in ordered), strict=True))
 

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 
 from kettle_bridge.plan.expressions import Column, is_deterministic
-from kettle_bridge.plan.operators import Compute, Grouped, Operator, Script
+from kettle_bridge.plan.operators import Compute, External, Grouped, Operator
 from kettle_bridge.plan.stream import row_parent
 
 
@@ -85,11 +85,11 @@ def must_run(operator: Operator) -> bool:
     """Whether it can fail or have an effect, so that it matters even if nothing reads its rows."""
     if isinstance(operator, (Compute, Grouped)):
         return bool(operator.evaluated(frozenset()))
-    return isinstance(operator, Script)
+    return isinstance(operator, External)
 
 
 def is_repeatable(operator: Operator) -> bool:
     """Whether running it twice does no harm."""
     if isinstance(operator, Compute):
         return is_deterministic(operator.expression)
-    return not isinstance(operator, Script)
+    return not isinstance(operator, External)

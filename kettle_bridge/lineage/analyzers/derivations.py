@@ -8,7 +8,7 @@ from typing import Any
 from kettle_bridge.lineage.graph import KINDS
 from kettle_bridge.lineage.walks import depth_first
 from kettle_bridge.plan.expressions import Call, Case, Column, Expression, Literal, Unavailable, parts
-from kettle_bridge.plan.operators import Aggregate, Compute, Explode, Grouped, Join, Operator, Script, Sort, Window
+from kettle_bridge.plan.operators import Aggregate, Compute, Explode, External, Grouped, Join, Operator, Sort, Window
 from kettle_bridge.plan.plan import upstream_of
 
 _MOST_OPERATIONS = 6
@@ -82,7 +82,7 @@ class Derivations:
             yield from ((kind, column) for column in operator.controls())
             if isinstance(operator, Compute):
                 yield "value", operator.column
-            elif isinstance(operator, Script):
+            elif isinstance(operator, External):
                 yield from (("value", column) for column in operator.arguments)
 
     def joined(self) -> Iterator[tuple[Column, Column]]:
@@ -97,7 +97,7 @@ class Derivations:
         if isinstance(operator, Grouped):
             call = operator.measures[column]
             return _through(sources, _wording(call), "aggregation")
-        if isinstance(operator, Script):
+        if isinstance(operator, External):
             return _through(sources, "script", "transformation")
         if isinstance(operator, Explode) and column is operator.index:
             return Derivation({}, "row_number")

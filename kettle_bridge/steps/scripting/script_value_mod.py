@@ -13,7 +13,7 @@ from kettle_bridge.languages.javascript.syntax import parse_script, parts
 from kettle_bridge.languages.javascript.usage import Usage, reaching
 from kettle_bridge.plan.conversion import as_string, is_missing
 from kettle_bridge.plan.expressions import Column, Literal, when
-from kettle_bridge.plan.operators import Script
+from kettle_bridge.plan.operators import External
 from kettle_bridge.plan.stream import Field, Problem, Stream
 from kettle_bridge.steps.context import PDI_ONLY_VARIABLE, Step
 from kettle_bridge.steps.registry import step_type
@@ -104,7 +104,7 @@ class _Planner:
         }
         origins |= {problem.message: arguments for problem in problems}
         deciding = () if keeps_rows else read_by(["trans_Status", "putRow"])
-        operator = Script(self.step.origin, self.rows.operator, program, arguments, origins, keeps_rows, deciding)
+        operator = External(self.step.origin, self.rows.operator, program, arguments, origins, keeps_rows, deciding)
         made = [
             Field(holder, results[position] if position in results else self.rows.fields[position].value)
             for position, holder in enumerate(self.holders)

@@ -3,7 +3,7 @@ from collections.abc import Sequence
 from functools import partial
 
 from kettle_bridge.documents.secrets import is_secret_name, redact
-from kettle_bridge.plan.operators import Script
+from kettle_bridge.plan.operators import External
 from kettle_bridge.plan.row_log import LOGGER, RowLog
 from kettle_bridge.plan.stream import Field, Stream
 from kettle_bridge.steps.context import Step
@@ -54,4 +54,4 @@ def logged(
         most_rows,
     )
     columns = tuple(field.column for field in fields)
-    return stream.on(Script(step.origin, stream.operator, program, columns, {}, deciding=()))
+    return stream.on(External(step.origin, stream.operator, program, columns, {}, deciding=()))

@@ -8,7 +8,7 @@ from kettle_bridge.engines.arrow.batch import BATCH_ROWS, Batch
 from kettle_bridge.engines.arrow.evaluate import evaluate
 from kettle_bridge.engines.arrow.runner import Runner, runs
 from kettle_bridge.plan.expressions import Column, columns_in
-from kettle_bridge.plan.operators import Compute, Explode, Filter, Script
+from kettle_bridge.plan.operators import Compute, Explode, Filter
 
 _LONGEST_VALUE_SHOWN = 80
 
@@ -74,20 +74,3 @@ class ExplodeRunner(Runner[Explode]):
             if operator.element and elements is not None:
                 added[operator.element] = elements.slice(start, len(made))
             yield kept.take(pa.array(parents)).adding(added)
-
-
-@runs(Script)
-class ScriptRunner(Runner[Script]):
-    def __init__(self, operator: Script, live: frozenset[Column]) -> None:
-        super().__init__(operator, live)
-        self.run = operator.program.start()
-
-    def push(self, port: int, batch: Batch) -> Iterable[Batch]:
-        operator, kept = self.operator, batch.only(self.live)
-        for parents, results in self.run.process([batch[column] for column in operator.arguments], batch.length):
-            rows = kept.slice(parents[0].as_py(), len(parents)) if operator.keeps_rows else kept.take(parents)
-            yield rows.adding(dict(zip(operator.results, results, strict=True)))
-
-    def finish(self, port: int) -> Iterable[Batch]:
-        self.run.finish()
-        return ()

@@ -1,0 +1,1 @@
+"""Runs a `.kjb` as Kitchen does: the runner, and one file for each entry type."""
