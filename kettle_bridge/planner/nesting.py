@@ -2,7 +2,7 @@
 
 import time
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from itertools import count
 
 from kettle_bridge.documents.transformation import TransformationDocument
@@ -20,6 +20,7 @@ class Nesting:
     depth: int = 0
     calls: Iterator[int] = field(default_factory=count)  # shared by the whole plan
     started: int = field(default_factory=lambda: time.time_ns() // 10**6)
+    offline: bool = False  # for analysis: steps may open no connection and no data file
 
     def origin(self, document: TransformationDocument, name: str) -> Origin:
         """A sub-transformation's errors belong to the outermost Mapping step, as they do in Kettle."""
@@ -33,4 +34,4 @@ class Nesting:
                 f"its sub-transformations go past the limits of {MAX_DEPTH} levels or {MAX_CALLS} calls. "
                 "Check that none calls itself."
             )
-        return Nesting(self.plan_nested, caller, self.depth + 1, self.calls, self.started)
+        return replace(self, caller=caller, depth=self.depth + 1)

@@ -9,7 +9,8 @@ from kettle_bridge.plan.expressions import Column
 from kettle_bridge.plan.operators import External, Join, Operator, Values
 from kettle_bridge.plan.session import Session
 from kettle_bridge.plan.stream import Field, Stream
-from kettle_bridge.planner.planner import Planner
+from kettle_bridge.planner.nesting import Nesting
+from kettle_bridge.planner.planner import Planner, plan_nested
 from kettle_bridge.planner.single_step import PlannedStep, plan_assuming, plan_step
 from kettle_bridge.steps.registry import has_trait
 from kettle_bridge.steps.traits import Trait
@@ -29,6 +30,7 @@ class StandIn:
 
 @dataclass
 class Outliner(Planner):
+    nesting: Nesting = field(default_factory=lambda: Nesting(plan_nested, offline=True))
     declared_keys: Mapping[str, Collection[str]] = field(default_factory=dict)
     # Steps whose rows may have more fields than are known.
     incomplete: set[str] = field(default_factory=set)
@@ -63,6 +65,8 @@ class Outliner(Planner):
             if isinstance(failure, UnsupportedError) or not (open_hops or unknown):
                 self.problems.append(failure)
             self.stand_in(name, incoming)
+        if self.planned[name].fields_unknown:
+            self.incomplete.add(name)
         if not open_hops:
             self.problems += unknown
 

@@ -27,6 +27,7 @@ class PlannedStep:
     targets: Mapping[str, Stream] | None = None  # where the step picks the hop for each row
     rejected: Stream | None = None
     effects: tuple[Operator, ...] = ()
+    fields_unknown: bool = False
 
     @property
     def ends(self) -> list[Operator]:
@@ -66,6 +67,7 @@ def plan_step(
         nested_planner=partial(nesting.plan_nested, nesting),
         running=document.steps if running is None else running,
         may_have_more_fields=may_have_more_fields,
+        offline=nesting.offline,
         started=nesting.started,
     )
     try:
@@ -85,7 +87,7 @@ def plan_step(
         raise origin.error(" ".join(str(error).split())) from None
     except RecursionError:
         raise origin.unsupported("its settings are nested too deeply") from None
-    planned = PlannedStep(incoming, written, targets, rejected, tuple(step.effects))
+    planned = PlannedStep(incoming, written, targets, rejected, tuple(step.effects), step.fields_unknown)
     if copies_of(document, name, settings) > 1:
         check_copies(origin, list(incoming.values()), planned.ends)
     return planned

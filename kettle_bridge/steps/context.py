@@ -52,6 +52,8 @@ class Step:
     nested_planner: Callable[..., dict[str, Stream]] | None = None
     running: Collection[str] = ()  # the names of all steps that run
     may_have_more_fields: bool = False  # in analysis, where asking for a field that nobody declared assumes it
+    offline: bool = False  # in analysis, where no connection or data file may be opened
+    fields_unknown: bool = False  # set by a step that cannot name or type all its fields offline
     started: int = 0  # when planning began, in milliseconds since 1970
     rejection: Rejection | None = None
     effects: list[Operator] = field(default_factory=list)

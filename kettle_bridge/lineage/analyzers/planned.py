@@ -123,7 +123,9 @@ def _plan_naming_fields(
         for hop, listed in given.items():
             meta = RowMeta(field.holder if field.typed else field.holder.changed(type=guess) for field in listed)
             incoming[hop] = Stream.from_host(Origin(document.file, hop), hop, meta)
-        return plan_step(document, step.name, settings_of(step), incoming, Nesting(plan_nested), is_output)
+        return plan_step(
+            document, step.name, settings_of(step), incoming, Nesting(plan_nested, offline=True), is_output
+        )
 
     def satisfies(hop: str, name: str) -> bool:
         try:
