@@ -35,6 +35,14 @@ class UnknownFieldError(StepError):
         self.field = field
 
 
+class MixedLayoutsError(StepError):
+    """Two of a step's hops, named by the steps that they come from, bring different fields."""
+
+    def __init__(self, message: str, step: str = "", hops: tuple[str, ...] = ()) -> None:
+        super().__init__(message, step)
+        self.hops = hops
+
+
 class RowError(Exception):
     """Kettle fails on this value. The step stops, or sends the row down its error hop."""
 

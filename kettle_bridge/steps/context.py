@@ -9,7 +9,7 @@ from kettle_bridge.documents.element import Element
 from kettle_bridge.documents.settings import Settings
 from kettle_bridge.documents.transformation import StepDocument, TransformationDocument
 from kettle_bridge.documents.variables import names_in, substitute
-from kettle_bridge.errors import KettleBridgeError, Origin, StepError, UnsupportedError
+from kettle_bridge.errors import KettleBridgeError, MixedLayoutsError, Origin, StepError, UnsupportedError
 from kettle_bridge.jdk.environment import Environment
 from kettle_bridge.plan.expressions import Column, Expression
 from kettle_bridge.plan.operators import Operator, Values
@@ -160,9 +160,11 @@ class Step:
         for name in names[1:]:
             if layouts[name] != layouts[names[0]]:
                 first, other = (_layout(self.incoming[source]) for source in (names[0], name))
-                raise self.error(
-                    f"mixed row layouts: '{names[0]}' sends ({first}) but '{name}' sends ({other}). "
-                    "Make them alike with Select Values."
+                raise MixedLayoutsError(
+                    f"{self.origin}: mixed row layouts: '{names[0]}' sends ({first}) but '{name}' sends ({other}). "
+                    "Make them alike with Select Values.",
+                    self.origin.step,
+                    (names[0], name),
                 )
         return union([self.incoming[name] for name in names], self.origin)
 
