@@ -12,6 +12,7 @@ from kettle_bridge.documents.variables import internal_variables, machine_variab
 from kettle_bridge.errors import KettleBridgeError, quoted
 from kettle_bridge.jdk.environment import Environment
 from kettle_bridge.jdk.locales import checked_environment
+from kettle_bridge.values.results import Result
 
 WITHOUT_A_JOB = {
     "Internal.Job.Filename.Directory": "Parent Job File Directory",
@@ -32,6 +33,9 @@ class Settings:
     connections: Mapping[str, Any] = field(default_factory=dict, repr=False)
     tables: Mapping[str, Any] = field(default_factory=dict, repr=False)
     repository: str | None = None  # a file repository or an export of one
+    # Only in a whole run: what the job entry before left, and the command line's arguments.
+    previous: Result | None = field(default=None, repr=False)
+    arguments: tuple[str, ...] = field(default=(), repr=False)
 
     def in_timezone(self, timezone: str) -> "Settings":
         return replace(self, environment=checked_environment(replace(self.environment, timezone=timezone)))

@@ -8,6 +8,8 @@ from types import TracebackType
 from typing import TypeVar, cast
 
 from kettle_bridge.errors import Origin
+from kettle_bridge.plan.caller import Caller
+from kettle_bridge.values.results import Result, ResultFile
 
 
 class Participant:
@@ -41,7 +43,10 @@ class LineCounts:
 class Session:
     """A context manager: it commits if its block ends without an exception."""
 
-    def __init__(self) -> None:
+    def __init__(self, caller: Caller | None = None, name: str = "") -> None:
+        self.caller = caller or Caller()
+        self.name = name  # of the transformation
+        self.result = Result()  # the rows and files that it leaves for the next job entry
         self.lines: dict[str, LineCounts] = defaultdict(LineCounts)  # by step
         self._participants: dict[Hashable, Participant] = {}
 
@@ -53,6 +58,10 @@ class Session:
 
     def lines_of(self, origin: Origin) -> LineCounts:
         return self.lines[origin.step]
+
+    def add_result_file(self, origin: Origin, uri: str, comment: str | None = None, type: str = "GENERAL") -> None:
+        """For "Add filenames to result". `uri` names the file's final place as Kettle does: file:///data/a.csv."""
+        self.result.files[uri] = ResultFile(uri, type, self.name, origin.step, comment)
 
     def __enter__(self) -> "Session":
         return self
