@@ -7,6 +7,8 @@ from kettle_bridge.engines.pdi.runtime import DEFAULT_JAVA_OPTIONS
 from tests.support.java import BRIEF_JVM
 from tests.support.oracle import HAS_PDI, Oracle, Recordings
 
+pytest_plugins = ["tests.support.databases"]
+
 settings.register_profile(
     "seeded", derandomize=True, database=None, deadline=None, max_examples=30, suppress_health_check=list(HealthCheck)
 )

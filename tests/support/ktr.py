@@ -5,7 +5,7 @@ A step's options are nested dicts: a list repeats its tag, a bool is Y or N, and
     chain(step("StringCut", fields={"field": [{"in_stream_name": "s", "cut_from": 0, "cut_to": 2}]}))
 """
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from itertools import pairwise
 from xml.sax.saxutils import escape
 
@@ -16,12 +16,14 @@ class Ktr:
     hops: list  # (from, to) or (from, to, enabled)
     error_hops: list = field(default_factory=list)  # the options of each <error>
     parameters: dict = field(default_factory=dict)
+    connections: list = field(default_factory=list)  # the options of each <connection>
 
     def xml(self):
         hops = [{"from": hop[0], "to": hop[1], "enabled": hop[2] if len(hop) > 2 else True} for hop in self.hops]
         parameters = [{"name": name, "default_value": value} for name, value in self.parameters.items()]
         document = {
             "info": {"name": "test", "parameters": {"parameter": parameters}, "size_rowset": 10000},
+            "connection": self.connections,
             "order": {"hop": hops},
             "step": self.steps,
             "step_error_handling": {"error": self.error_hops},
@@ -52,9 +54,8 @@ def with_error_hop(ktr, source, target="REJECTED", **options):
     """Add a Dummy that gets the rows which `source` rejects."""
     names = {"nr_valuename": "errors", "fields_valuename": "error_fields", "codes_valuename": "error_codes"}
     handling = {"source_step": source, "target_step": target, "is_enabled": True, **names, **options}
-    return Ktr(
-        [*ktr.steps, step("Dummy", target)], [*ktr.hops, (source, target)], [*ktr.error_hops, handling], ktr.parameters
-    )
+    steps, hops = [*ktr.steps, step("Dummy", target)], [*ktr.hops, (source, target)]
+    return replace(ktr, steps=steps, hops=hops, error_hops=[*ktr.error_hops, handling])
 
 
 def _xml(tag, value):

@@ -44,8 +44,8 @@ class Oracle:
 
         `data` is a table, a dict of columns, or, for a list of input steps, a dict of tables.
         """
-        path, tables, options = self._case(ktr, data, options)
-        key = _key(ktr, tables, options)
+        path, tables, options = self.case(ktr, data, options)
+        key = key_of(ktr, tables, options)
         expected = self.expected(key, lambda: outcome(path, tables, "pdi", ordered, options), assert_same)
         return self._compare(path, tables, ordered, options, expected)
 
@@ -63,10 +63,10 @@ class Oracle:
 
     def check_live(self, ktr, data, ordered=True, **options):
         """The same without a recording, for generated input. Mark such a test `pdi`."""
-        path, tables, options = self._case(ktr, data, options)
+        path, tables, options = self.case(ktr, data, options)
         return self._compare(path, tables, ordered, options, outcome(path, tables, "pdi", ordered, options))
 
-    def _case(self, ktr, data, options):
+    def case(self, ktr, data, options):
         several = not isinstance(options.get("input_step", ""), str)
         tables = [pa.table(data[name]) for name in options["input_step"]] if several else [pa.table(data)]
         return ktr.write(self.folder / "test.ktr"), tables, DEFAULTS | options
@@ -89,7 +89,7 @@ def assert_same(got, expected, *names):
     assert not differences, f"{len(differences)} differences:\n" + "\n".join(differences[:15])
 
 
-def _key(ktr, tables, options):
+def key_of(ktr, tables, options):
     columns = [
         [name, str(column.type), verification.plain_values(column.combine_chunks(), None)]
         for table in tables
