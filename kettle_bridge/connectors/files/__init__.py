@@ -1,0 +1,1 @@
+"""Files as Kettle's steps name, read and write them."""
