@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from dataclasses import replace
 from inspect import signature
 from os import PathLike
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, cast
 
 from pyspark.sql import Column, DataFrame, SparkSession
 from pyspark.sql.types import StructField, StructType
@@ -38,12 +38,15 @@ class RunKettleTrans:
         self._loaded: dict[str | None, Transformation] = {}
         self._transformation = self._load(SparkSession.getActiveSession())
 
-    def __call__(self, *columns: Column | str, schema: StructType | str | None = None) -> Column:
+    def __call__(self, *columns: Column | str | DataFrame, schema: StructType | str | None = None) -> Any:
         """One row out for each row in: the only field, or a struct of several. Columns bind by position.
 
-        `schema` gives the columns' names and types where the input step declares no fields.
+        `schema` gives the columns' names and types where the input step declares no fields. Given a DataFrame,
+        as by `df.transform(function)`, it does what `transform` does.
         """
-        return self._column_form(_active_session(), schema).call(columns)
+        if len(columns) == 1 and _is_frame(columns[0]):
+            return self.transform(cast(DataFrame, columns[0]))
+        return self._column_form(_active_session(), schema).call(cast("tuple[Column | str, ...]", columns))
 
     def register(self, spark: SparkSession, name: str, schema: StructType | str | None = None) -> None:
         """Make the column form a function of Spark SQL."""
@@ -93,7 +96,7 @@ class RunKettleTrans:
     def _frames(self, data: Frames) -> tuple[dict[str, DataFrame], SparkSession]:
         frames = self._transformation.per_input(data)
         for frame in frames.values():
-            if not hasattr(type(frame), "sparkSession"):
+            if not _is_frame(frame):
                 raise KettleBridgeError(f"transform takes a Spark DataFrame, not a {type(frame).__name__}.")
         return frames, next(iter(frames.values())).sparkSession if frames else _active_session()
 
@@ -130,6 +133,11 @@ class RunKettleTrans:
         if zone is None:
             raise KettleBridgeError(f"the session's time zone '{setting}' is unknown to Kettle. Pass a timezone.")
         return replace(request, settings=request.settings.in_timezone(zone))
+
+
+def _is_frame(value: object) -> bool:
+    # Before Spark 4, Connect's DataFrame is not a subclass of the classic one.
+    return hasattr(type(value), "sparkSession")
 
 
 def _active_session() -> SparkSession:

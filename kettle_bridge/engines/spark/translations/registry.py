@@ -9,7 +9,7 @@ from kettle_bridge.plan.expressions import Function
 
 
 class NoTranslationError(Exception):
-    """Spark has no exact translation for this, so it runs on the Arrow engine. The message says why."""
+    """Spark has no exact form for this, so it runs on the Arrow engine. The message says why."""
 
 
 @dataclass
@@ -57,4 +57,4 @@ def templates(table: Mapping[Function, str]) -> None:
 
 def require(condition: object, what: str) -> None:
     if not condition:
-        raise NoTranslationError(f"Spark has no exact translation for {what}")
+        raise NoTranslationError(f"Spark has no exact form for {what}")
