@@ -13,7 +13,7 @@ from kettle_bridge.jdk.environment import Environment
 from kettle_bridge.jdk.zones import portable_zone_id, zone_ids
 
 # Java has these too, but with other digits, calendars or ways to write a number.
-_LEFT_OUT = re.compile(r"ar(_[A-Z]{2})?|hi_IN|th_TH(_TH)?|ja_JP_JP|mk_MK")
+LEFT_OUT = re.compile(r"ar(_[A-Z]{2})?|hi_IN|th_TH(_TH)?|ja_JP_JP|mk_MK")
 
 
 @dataclass(frozen=True)
@@ -54,7 +54,7 @@ def checked_environment(environment: Environment) -> Environment:
     """The same settings in Java's spelling. Java itself would silently take a misspelt one for English or GMT."""
     tag = java_locale_tag(environment.locale.replace("-", "_"))
     known = _table()["locales"]
-    if tag not in known and not _LEFT_OUT.fullmatch(tag):
+    if tag not in known and not LEFT_OUT.fullmatch(tag):
         raise KettleBridgeError(f"there is no locale '{environment.locale}'. {_hint(tag, known, 'en_US')}")
     zone = portable_zone_id(environment.timezone)
     if zone is None:

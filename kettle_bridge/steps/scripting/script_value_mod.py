@@ -1,5 +1,6 @@
 from dataclasses import dataclass, replace
 from functools import partial
+from importlib.util import find_spec
 from typing import Any
 
 from kettle_bridge.documents.element import to_int
@@ -35,6 +36,12 @@ def modified_javascript(step: Step) -> Stream:
     level = (step.resolve(step.options.text("optimizationLevel")) or "").strip()
     if level and not -1 <= to_int(level, 10) <= 9:
         raise step.error(f"the optimization level '{level}' is not a number from -1 to 9. Correct it.")
+    if not find_spec("quickjs"):
+        raise step.unsupported(
+            "JavaScript needs the package quickjs-ng, which has no wheel for Intel macOS or Windows on ARM. "
+            "With a C compiler, run: pip install quickjs-ng",
+            "quickjs-ng is not installed",
+        )
     return _Planner(step).plan()
 
 
