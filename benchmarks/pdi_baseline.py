@@ -5,9 +5,9 @@ from pathlib import Path
 
 import pyarrow as pa
 
+from kettle_bridge.documents.install import find_install
 from kettle_bridge.engines.host_columns import kettle_type
 from kettle_bridge.engines.pdi import batches
-from kettle_bridge.engines.pdi.install import find_install
 from kettle_bridge.engines.pdi.runtime import Launch, borrow
 
 SAMPLE_ROWS = 100_000

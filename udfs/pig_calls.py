@@ -19,6 +19,7 @@ import pyarrow as pa
 from kettle_bridge.api.bridge import KettleBridge
 from kettle_bridge.connectors.atomic_output import atomic_output
 from kettle_bridge.errors import KettleBridgeError, Origin
+from kettle_bridge.errors.masking import shown
 from kettle_bridge.udfs.filters.filter import Filter, set_up_process
 from kettle_bridge.udfs.filters.worker import inside_pig, told_to_pig
 
@@ -149,6 +150,6 @@ class Caller:
             problem = f"holds {found[0].decode()!r}, which a UDF cannot return" if found else ""
         if problem:
             raise Origin(self._ready.prepared.file, next(iter(self._ready.prepared.output_schemas))).error(
-                f"field '{column.name}': the value {str(value)[:80]!r} {problem}. Use STREAM with --lossless."
+                f"field '{column.name}': the value {shown(value, 80)} {problem}. Use STREAM with --lossless."
             )
         return value

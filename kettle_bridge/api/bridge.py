@@ -41,7 +41,7 @@ class KettleBridge:
 
     def get_kettle_classpath(self) -> list[str]:
         """The folders and jars of the user's PDI, as its launcher would load them."""
-        from kettle_bridge.engines.pdi.install import find_install
+        from kettle_bridge.documents.install import find_install
 
         return list(map(str, find_install(self._options.get("kettle_home")).class_path()))
 

@@ -24,7 +24,7 @@ def execute(
     parameters: Mapping[str, object] | None = None,
     variables: Mapping[str, object] | None = None,
     *,
-    locale: str = "en_US",
+    locale: str | None = None,
     timezone: str | None = None,
     engine: str = "auto",
     connections: Mapping[str, Any] | None = None,
@@ -33,6 +33,7 @@ def execute(
     kettle_home: str | PathLike[str] | None = None,
     java: str | PathLike[str] | None = None,
     java_options: Sequence[str] = (),
+    rhino: str | None = None,
 ) -> ExecutionResult:
     """Raises `KettleBridgeError` on failure. docs/python.md describes each option."""
     document, home = load_transformation(path), fspath(kettle_home) if kettle_home else None
@@ -46,6 +47,8 @@ def execute(
         connections=connections,
         tables=tables,
         repository=repository,
+        java_options=java_options,
+        rhino=rhino,
     )
     request = Request(
         document,

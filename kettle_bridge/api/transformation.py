@@ -45,7 +45,7 @@ class Transformation:
         output_step: str | Sequence[str] = "OUTPUT",
         parameters: Mapping[str, object] | None = None,
         variables: Mapping[str, object] | None = None,
-        locale: str = "en_US",
+        locale: str | None = None,
         timezone: str | None = None,
         bignumber: tuple[int, int] | str = (38, 18),
         engine: str = "auto",
@@ -57,6 +57,7 @@ class Transformation:
         connections: Mapping[str, Any] | None = None,
         tables: Mapping[str, Any] | None = None,
         repository: str | PathLike[str] | None = None,
+        rhino: str | None = None,
     ) -> "Transformation":
         """Read the file and fix its settings. docs/python.md describes each option."""
         if engine not in ENGINES:
@@ -84,6 +85,8 @@ class Transformation:
                 connections=connections,
                 tables=tables,
                 repository=repository,
+                java_options=java_options,
+                rhino=rhino,
             ),
             inputs,
             outputs,

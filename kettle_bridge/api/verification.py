@@ -4,7 +4,6 @@ An outcome is plain data, so that it can be recorded as JSON: `{"fails_in": step
 `{"outputs": {step: {"fields": [[name, type], ...], "rows": [[value, ...], ...]}}}`.
 """
 
-import logging
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from decimal import Decimal
@@ -16,13 +15,14 @@ import pyarrow as pa
 
 from kettle_bridge.documents.transformation import TransformationDocument
 from kettle_bridge.errors import StepError
+from kettle_bridge.errors.masking import masked, masking_logger, shortened
 from kettle_bridge.planner.request import Request
 from kettle_bridge.planner.selection import reachable
 from kettle_bridge.runtime.engine_choice import prepare
 from kettle_bridge.steps.registry import has_trait
 from kettle_bridge.steps.traits import Trait
 
-log = logging.getLogger("kettle_bridge.comparison")
+log = masking_logger("kettle_bridge.comparison")
 
 Outcome = dict[str, Any]
 
@@ -141,7 +141,7 @@ def _side_by_side(names: Sequence[str], texts: Sequence[str]) -> str:
 
 def _row_text(row: list[Any], fields: list[list[str]]) -> str:
     text = ", ".join(_value_text(value, kind) for value, (_, kind) in zip(row, fields, strict=True))
-    return f"({text[:_LONGEST_ROW_SHOWN]})"
+    return f"({shortened(text, _LONGEST_ROW_SHOWN)})"
 
 
 def _value_text(value: Any, kind: str) -> str:
@@ -149,4 +149,4 @@ def _value_text(value: Any, kind: str) -> str:
         return "null"
     if kind in ("Date", "Timestamp") and isinstance(value, int):
         return f"{np.datetime64(value, 'ms') if kind == 'Date' else np.datetime64(value, 'us')}Z"
-    return repr(value) if kind == "String" else str(value)
+    return repr(masked(value)) if kind == "String" else str(value)

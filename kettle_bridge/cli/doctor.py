@@ -11,7 +11,7 @@ from importlib import metadata
 from pathlib import Path
 
 from kettle_bridge.cli.options import add_pdi_options
-from kettle_bridge.engines.pdi.install import PdiNotFoundError, find_install, find_java, user_folder
+from kettle_bridge.documents.install import PdiNotFoundError, find_install, find_java, user_folder
 from kettle_bridge.engines.pdi.runtime import Launch, borrow
 from kettle_bridge.errors import KettleBridgeError
 

@@ -4,10 +4,11 @@ import argparse
 import logging
 import textwrap
 
+from kettle_bridge.cli.options import java_settings
+from kettle_bridge.documents.install import find_install
 from kettle_bridge.documents.job import JobDocument, load_job
 from kettle_bridge.documents.settings import settings_for
 from kettle_bridge.engines.pdi.configuration import Configuration
-from kettle_bridge.engines.pdi.install import find_install
 from kettle_bridge.engines.pdi.jobs import run_job
 from kettle_bridge.errors import KettleBridgeError
 
@@ -22,7 +23,13 @@ def run(arguments: argparse.Namespace) -> int:
         logging.getLogger("kettle_bridge.pdi").setLevel(logging.WARNING)
     parameters, variables = dict(arguments.parameter), dict(arguments.variable)
     settings = settings_for(
-        document, parameters, variables, arguments.locale, arguments.timezone, arguments.kettle_home
+        document,
+        parameters,
+        variables,
+        arguments.locale,
+        arguments.timezone,
+        arguments.kettle_home,
+        **java_settings(arguments),
     )
     install = find_install(arguments.kettle_home)
     configuration = Configuration(settings, install, arguments.java, tuple(arguments.java_option))

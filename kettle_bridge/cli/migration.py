@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from kettle_bridge.cli.layout import table
+from kettle_bridge.cli.options import java_settings
 from kettle_bridge.documents.job import load_job
 from kettle_bridge.documents.secrets import redact
 from kettle_bridge.documents.settings import settings_for
@@ -47,7 +48,15 @@ def _assess(path: Path, arguments: argparse.Namespace) -> dict[str, Any]:
         document = load_transformation(path)
         # A project-wide value applies wherever a file declares that parameter.
         variables = dict(arguments.variable + arguments.parameter)
-        settings = settings_for(document, {}, variables, arguments.locale, arguments.timezone, arguments.kettle_home)
+        settings = settings_for(
+            document,
+            {},
+            variables,
+            arguments.locale,
+            arguments.timezone,
+            arguments.kettle_home,
+            **java_settings(arguments),
+        )
         inputs, outputs = natural_ends(document)
         found = survey(Request(document, settings, inputs, outputs))
     except KettleBridgeError as error:

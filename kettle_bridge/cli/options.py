@@ -2,11 +2,16 @@
 
 import argparse
 import os
+import signal
 import sys
-from collections.abc import Callable
+import threading
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from typing import TYPE_CHECKING, Any
 
 from kettle_bridge.errors import KettleBridgeError
+from kettle_bridge.errors.masking import masked, without_secrets
+from kettle_bridge.jdk.environment import RHINO_VERSIONS
 
 if TYPE_CHECKING:
     from kettle_bridge.api.transformation import Transformation
@@ -17,7 +22,7 @@ def add_setting_options(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
     add("-p", "--parameter", action="append", type=name_and_value, default=[], metavar="NAME=VALUE")
     add("--variable", action="append", type=name_and_value, default=[], metavar="NAME=VALUE")
-    add("--locale", default="en_US", help="Java's locale, such as de_DE (default: en_US)")
+    add("--locale", help="Java's locale, such as de_DE (default: en_US)")
     add("--timezone", help="such as Europe/Berlin (default: this machine's)")
 
 
@@ -26,6 +31,12 @@ def add_pdi_options(parser: argparse.ArgumentParser) -> None:
     add("--kettle-home", metavar="FOLDER", help="PDI's data-integration folder (default: $KETTLE_HOME)")
     add("--java", metavar="PATH", help="the Java that runs PDI")
     add("--java-option", action="append", default=[], metavar="OPTION", help="as in --java-option=-Xmx4g")
+    add("--rhino", choices=RHINO_VERSIONS, help="the JavaScript engine to match (default: your PDI's, or 1.7R3)")
+
+
+def java_settings(arguments: argparse.Namespace) -> dict[str, Any]:
+    """The options of `add_pdi_options` that `settings_for` takes by keyword."""
+    return {"java_options": arguments.java_option, "rhino": arguments.rhino}
 
 
 def add_load_options(parser: argparse.ArgumentParser, engine: bool = True) -> None:
@@ -63,7 +74,7 @@ def load_from(arguments: argparse.Namespace, **overrides: Any) -> "Transformatio
         "partitioning": {step: keys if keys == "row" else keys.split(",") for step, keys in arguments.partitioning},
         "kettle_home": arguments.kettle_home,
         "java": arguments.java,
-        "java_options": arguments.java_option,
+        **java_settings(arguments),
     }
     return Transformation.load(arguments.transformation, **(options | overrides))
 
@@ -71,18 +82,48 @@ def load_from(arguments: argparse.Namespace, **overrides: Any) -> "Transformatio
 def run_command(command: Callable[[], int | None]) -> int:
     """The command's exit status. A user's mistake is a message on standard error, not a traceback."""
     try:
-        status = command() or 0
-        sys.stdout.flush()
+        with _unwinding_on_signals(), without_secrets():
+            status = command() or 0
+            sys.stdout.flush()
     except BrokenPipeError:
         # Python flushes again at exit, and would complain.
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         return 141
     except (KettleBridgeError, OSError) as error:
-        print(f"error: {error}", file=sys.stderr)
+        print(f"error: {masked(str(error))}", file=sys.stderr)
         return 1
-    except KeyboardInterrupt:
-        return 130
+    except KeyboardInterrupt as interrupt:
+        return 128 + (interrupt.number if isinstance(interrupt, Terminated) else signal.SIGINT)
     return status
+
+
+class Terminated(KeyboardInterrupt):
+    """SIGTERM or the like. It unwinds as Ctrl-C does, so that partial files and open transactions are undone."""
+
+    def __init__(self, number: int) -> None:
+        super().__init__(number)
+        self.number = number
+
+
+@contextmanager
+def _unwinding_on_signals() -> Iterator[None]:
+    numbers = [getattr(signal, name) for name in ("SIGTERM", "SIGHUP", "SIGBREAK") if hasattr(signal, name)]
+    is_main = threading.current_thread() is threading.main_thread()
+    # One that is ignored, as under nohup, or that the calling program handles, is left alone.
+    taken = [number for number in numbers if is_main and signal.getsignal(number) == signal.SIG_DFL]
+
+    def terminate(number: int, _: object) -> None:
+        for each in taken:  # `timeout` and schedulers send a second one, which must not cut the clean-up short.
+            signal.signal(each, lambda *_: None)
+        raise Terminated(number)
+
+    for number in taken:
+        signal.signal(number, terminate)
+    try:
+        yield
+    finally:
+        for number in taken:
+            signal.signal(number, signal.SIG_DFL)
 
 
 def name_and_value(text: str) -> tuple[str, str]:

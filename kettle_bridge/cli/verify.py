@@ -8,7 +8,7 @@ from itertools import islice
 from kettle_bridge.api.verification import differences, has_order, listed, outcome
 from kettle_bridge.cli.options import add_load_options
 from kettle_bridge.cli.tables import add_input_options, open_inputs
-from kettle_bridge.engines.pdi.install import find_install
+from kettle_bridge.documents.install import find_install
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:

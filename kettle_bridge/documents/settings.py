@@ -1,19 +1,24 @@
 """Everything besides the file that decides a run's rows. It is fixed at loading, so that all workers agree."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from os import PathLike, fspath
 from typing import Any
 
+from kettle_bridge.documents.install import PdiNotFoundError, find_install
+from kettle_bridge.documents.java_options import system_properties
 from kettle_bridge.documents.job import JobDocument
 from kettle_bridge.documents.secrets import secrets_in
 from kettle_bridge.documents.transformation import TransformationDocument
 from kettle_bridge.documents.variables import internal_variables, machine_variables
 from kettle_bridge.errors import KettleBridgeError, quoted
-from kettle_bridge.jdk.environment import Environment
+from kettle_bridge.jdk.environment import RHINO_VERSIONS, Environment
 from kettle_bridge.jdk.locales import checked_environment
 from kettle_bridge.values.results import Result
 
+# The starts of the names of the properties that change what steps do.
+_SWITCHES = ("KETTLE_", "file.encoding", "java.locale.", "user.language.", "user.country.", "user.script")
 WITHOUT_A_JOB = {
     "Internal.Job.Filename.Directory": "Parent Job File Directory",
     "Internal.Job.Filename.Name": "Parent Job Filename",
@@ -45,13 +50,15 @@ def settings_for(
     document: TransformationDocument | JobDocument,
     parameters: Mapping[str, object] | None = None,
     variables: Mapping[str, object] | None = None,
-    locale: str = "en_US",
+    locale: str | None = None,
     timezone: str | None = None,
     kettle_home: str | None = None,
     *,
     connections: Mapping[str, Any] | None = None,
     tables: Mapping[str, Any] | None = None,
     repository: str | PathLike[str] | None = None,
+    java_options: Sequence[str] = (),
+    rhino: str | None = None,
 ) -> Settings:
     given, extra = _as_text(parameters), _as_text(variables)
     unknown = [name for name in given if name not in document.parameters]
@@ -60,22 +67,47 @@ def settings_for(
             f"{document.file}: declares no parameter {quoted(unknown)}; it declares {quoted(document.parameters)}. "
             "Correct the name, or pass it as a variable."
         )
-    properties = machine_variables(kettle_home) | {name: extra[name] for name in extra if name.startswith("KETTLE_")}
+    system = system_properties(java_options)
+    # The JVM has its encoding before PDI reads kettle.properties.
+    properties = {name: value for name, value in machine_variables(kettle_home).items() if name != "file.encoding"}
+    properties |= system
+    properties |= {name: extra[name] for name in extra if name.startswith("KETTLE_")}
     in_force = {name: given.get(name) or extra.get(name) or default for name, default in document.parameters.items()}
     kind = "Job" if isinstance(document, JobDocument) else "Transformation"
     visible = WITHOUT_A_JOB | properties | internal_variables(document.path, document.name, kind) | extra | in_force
-    switches = tuple(sorted(item for item in properties.items() if item[0].startswith("KETTLE_")))
-    environment = Environment(locale, timezone or _machine_timezone(), switches)
+    environment = Environment(
+        locale or _locale_in(system),
+        timezone or system.get("user.timezone") or _machine_timezone(),
+        tuple(sorted(item for item in properties.items() if item[0].startswith(_SWITCHES))),
+        _rhino_version(rhino, kettle_home),
+    )
+    urls = [url for url in (*(connections or {}).values(), repository) if isinstance(url, str)]
     return Settings(
         checked_environment(environment),
         properties,
         in_force,
         visible,
-        secrets_in(document.root, visible),
+        secrets_in(document.root, visible, urls),
         dict(connections or {}),
         dict(tables or {}),
         fspath(repository) if repository else None,
     )
+
+
+def _locale_in(system: Mapping[str, str]) -> str:
+    language, country = system.get("user.language"), system.get("user.region") or system.get("user.country")
+    if not language and not country:
+        return "en_US"
+    return "_".join(filter(None, (language or "en", country, system.get("user.variant"))))
+
+
+def _rhino_version(given: str | None, kettle_home: str | None) -> str:
+    """The one asked for, or else that of the PDI that is found, or else that of PDI 9.4."""
+    if given and given not in RHINO_VERSIONS:
+        raise KettleBridgeError(f"rhino is '{given}'; use one of {quoted(RHINO_VERSIONS)}.")
+    with suppress(PdiNotFoundError):
+        given = given or find_install(kettle_home).rhino
+    return given or RHINO_VERSIONS[0]
 
 
 def _as_text(values: Mapping[str, object] | None) -> dict[str, str]:

@@ -11,6 +11,8 @@ MAX_DEPTH = 100
 
 
 def read_source(path: Path) -> bytes:
+    if str(path).lstrip("\ufeff \t\r\n").startswith("<") or "\n" in str(path):
+        raise KettleBridgeError("the path is text, such as a file's XML, and not a file's name. Pass the name.")
     try:
         with path.open("rb") as file:
             source = file.read(MAX_BYTES + 1)

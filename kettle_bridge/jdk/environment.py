@@ -1,6 +1,8 @@
 """The locale, time zone and system properties that a JVM would have."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+
+RHINO_VERSIONS = ("1.7R3", "1.7.13")
 
 
 @dataclass(frozen=True)
@@ -9,7 +11,8 @@ class Environment:
 
     locale: str = "en_US"
     timezone: str = "UTC"
-    properties: tuple[tuple[str, str], ...] = ()
+    properties: tuple[tuple[str, str], ...] = field(default=(), repr=False)
+    rhino: str = RHINO_VERSIONS[0]  # the JavaScript engine on the class path
 
     def get(self, name: str) -> str | None:
         return dict(self.properties).get(name)

@@ -1,6 +1,5 @@
 """A program that writes rows to Python's log and changes nothing."""
 
-import logging
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import Any
@@ -9,12 +8,13 @@ import numpy as np
 import pyarrow as pa
 
 from kettle_bridge.errors import RowError
+from kettle_bridge.errors.masking import masking_logger
 from kettle_bridge.plan.session import Session
 from kettle_bridge.values.conversion import to_string
 from kettle_bridge.values.fields import FieldHolder
 from kettle_bridge.values.types import KettleType, to_values
 
-LOGGER = logging.getLogger("kettle_bridge.rows")
+LOGGER = masking_logger("kettle_bridge.rows")
 
 
 @dataclass(frozen=True)

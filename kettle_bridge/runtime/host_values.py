@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 
 from kettle_bridge.errors import RowError
+from kettle_bridge.errors.masking import shortened
 from kettle_bridge.jdk.zones import zone_named
 from kettle_bridge.values.types import BIGNUMBER, BINARY, BOOLEAN, DATE, INTEGER, NUMBER, STRING, TIMESTAMP, KettleType
 
@@ -50,7 +51,7 @@ class HostValues:
             instant = self._instant(value if isinstance(value, datetime) else datetime.combine(value, time()))
             if kind is TIMESTAMP or instant % 1000 == 0:
                 return instant if kind is TIMESTAMP else instant // 1000
-        shown = "given" if isinstance(value, int) and value.bit_length() > 256 else repr(value)[:80]
+        shown = "given" if isinstance(value, int) and value.bit_length() > 256 else shortened(repr(value), 80)
         raise RowError(f"the value {shown} is no {kind}. Pass {_TAKES[kind]}, or None.")
 
     def to_host(self, value: Any, kind: KettleType) -> Any:

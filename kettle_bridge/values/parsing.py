@@ -7,6 +7,7 @@ from functools import lru_cache
 from typing import Any
 
 from kettle_bridge.errors import RowError, UnsupportedError
+from kettle_bridge.errors.masking import shown
 from kettle_bridge.jdk.calendar import Calendar
 from kettle_bridge.jdk.date_format import DateFormat
 from kettle_bridge.jdk.number_format import DIGIT, NumberFormat
@@ -140,12 +141,6 @@ def microseconds(nanoseconds: int) -> int:
             "nanoseconds",
         )
     return nanoseconds // 1000
-
-
-def shown(value: object) -> str:
-    """A value for a message."""
-    text = str(value)
-    return repr(text if len(text) <= 200 else text[:200] + "...")
 
 
 def _number(text: str, format: NumberFormat, lenient: bool, big: bool = False) -> Any:

@@ -17,6 +17,7 @@ from kettle_bridge.documents.secrets import without_secrets
 from kettle_bridge.engines.arrow.batch import unsliced
 from kettle_bridge.engines.bound import BoundTransformation
 from kettle_bridge.errors import KettleBridgeError, Origin, RowError, quoted
+from kettle_bridge.errors.masking import shown
 from kettle_bridge.plan.partitioning import Scope
 from kettle_bridge.udfs.filters import cells, lines
 from kettle_bridge.udfs.filters.formats import Format
@@ -156,4 +157,4 @@ def _shown(column: pa.Array, index: int) -> str:
         return f"{value.to_numpy(zero_copy_only=False)[0]}Z"
     text = value[0].as_py()
     text = text.decode(errors="backslashreplace") if isinstance(text, bytes) else text
-    return repr(text) if len(text) <= _SHOWN else f"{text[:_SHOWN]!r}..."
+    return shown(text, _SHOWN)

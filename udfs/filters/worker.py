@@ -4,7 +4,6 @@ import argparse
 import json
 import os
 import pickle
-import signal
 import sys
 import sysconfig
 import tempfile
@@ -91,7 +90,6 @@ def _unpacked(archive: zipfile.ZipFile, bundled_for: str) -> Iterator[str]:
             f"its libraries are for {bundled_for}, but this worker has {platform_name()}. "
             "Build it on a machine like the workers."
         )
-    signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))  # so that the folder is removed
     with tempfile.TemporaryDirectory(prefix="kettle-bridge-") as folder:
         archive.extractall(folder, [name for name in archive.namelist() if name.startswith(f"{LIBRARIES}/")])
         yield f"{folder}/{LIBRARIES}"

@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from typing import TYPE_CHECKING
 
-from kettle_bridge.engines.pdi.install import PdiNotFoundError, find_install
+from kettle_bridge.documents.install import PdiNotFoundError, find_install
 from kettle_bridge.planner.request import Request
 from kettle_bridge.values.fields import RowMeta
 

@@ -1,6 +1,5 @@
 """The sub-transformations and other files that a transformation names, which travel with it to workers."""
 
-import logging
 import os
 import platform
 import re
@@ -18,8 +17,9 @@ from kettle_bridge.documents.transformation import TransformationDocument, load_
 from kettle_bridge.documents.variables import internal_variables, local_path, substitute
 from kettle_bridge.engines.pdi.subgraph import normalised
 from kettle_bridge.errors import KettleBridgeError
+from kettle_bridge.errors.masking import masking_logger
 
-log = logging.getLogger("kettle_bridge.pdi")
+log = masking_logger("kettle_bridge.pdi")
 
 MAX_BYTES = 64 * 2**20
 _LEAST_FILE_BYTES = 4096  # so that the limit bounds the number of files too

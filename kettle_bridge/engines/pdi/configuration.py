@@ -5,12 +5,12 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 
+from kettle_bridge.documents.install import Install, PdiNotFoundError, find_install
 from kettle_bridge.documents.job import JobDocument
 from kettle_bridge.documents.settings import Settings
 from kettle_bridge.documents.transformation import TransformationDocument
 from kettle_bridge.documents.variables import internal_variables
 from kettle_bridge.engines.pdi import batches
-from kettle_bridge.engines.pdi.install import Install, PdiNotFoundError, find_install
 from kettle_bridge.engines.pdi.jvm import py4j_jar
 from kettle_bridge.engines.pdi.runtime import Launch, Runtime, borrow
 

@@ -1,6 +1,5 @@
 """A child JVM behind a py4j gateway: loopback only, guarded by a token, and gone when its parent is."""
 
-import logging
 import os
 import shutil
 import socket
@@ -16,11 +15,11 @@ from typing import Any
 from py4j.java_gateway import GatewayClient, GatewayParameters, JavaGateway, find_jar_path
 from py4j.protocol import Py4JJavaError, Py4JNetworkError
 
-from kettle_bridge.documents.secrets import redact
 from kettle_bridge.engines.pdi.messages import is_stack_frame
 from kettle_bridge.errors import KettleBridgeError
+from kettle_bridge.errors.masking import masking_logger, redact
 
-log = logging.getLogger("kettle_bridge.pdi")
+log = masking_logger("kettle_bridge.pdi")
 
 START_SECONDS = 120
 _LINES_KEPT = 15
@@ -176,7 +175,7 @@ class Jvm:
                     if len(self._port_and_token) == 2:
                         self._announced.set()
                 elif not line.startswith("NOTE: Picked up"):
-                    self._log(redact(line, sorted(self.secrets, key=len, reverse=True)))
+                    self._log(redact(line, self.secrets))
         self._announced.set()
 
     def _log(self, line: str) -> None:

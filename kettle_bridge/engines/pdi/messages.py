@@ -2,6 +2,8 @@
 
 import re
 
+from kettle_bridge.errors.masking import masked
+
 _MOST_LINES = 8
 _MOST_CHARACTERS = 500
 _FRAME = re.compile(r"(^|\s)(at [\w$./<>]+ ?\([^()]*\)|\.\.\. \d+ more)\s*$")
@@ -13,6 +15,6 @@ def is_stack_frame(line: str) -> bool:
 
 
 def condense(text: str) -> str:
-    lines = (_NOISE.sub("", line.strip()) for line in text.splitlines() if not is_stack_frame(line))
+    lines = (_NOISE.sub("", line.strip()) for line in masked(text).splitlines() if not is_stack_frame(line))
     distinct = list(dict.fromkeys(line[:_MOST_CHARACTERS] for line in lines if line))
     return "\n".join(distinct[-_MOST_LINES:])

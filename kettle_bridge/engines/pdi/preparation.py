@@ -7,10 +7,10 @@ from dataclasses import replace
 from typing import Any
 
 from kettle_bridge.documents.element import Element
+from kettle_bridge.documents.install import find_install
 from kettle_bridge.documents.variables import substitute
 from kettle_bridge.engines.pdi.companions import Document, find_companions
 from kettle_bridge.engines.pdi.configuration import Configuration
-from kettle_bridge.engines.pdi.install import find_install
 from kettle_bridge.engines.pdi.jvm import JavaError
 from kettle_bridge.engines.pdi.messages import condense
 from kettle_bridge.engines.pdi.metadata import decode_fields

@@ -3,7 +3,6 @@
 import atexit
 import os
 import re
-import shlex
 import shutil
 import tempfile
 import threading
@@ -15,8 +14,9 @@ from pathlib import Path
 from typing import Any, NamedTuple
 from xml.etree import ElementTree
 
+from kettle_bridge.documents.install import Install, user_folder
+from kettle_bridge.documents.java_options import chosen_options, system_properties
 from kettle_bridge.engines.pdi import batches
-from kettle_bridge.engines.pdi.install import Install, user_folder
 from kettle_bridge.engines.pdi.jvm import JavaError, Jvm, py4j_jar
 from kettle_bridge.engines.pdi.messages import condense
 from kettle_bridge.errors import KettleBridgeError
@@ -178,22 +178,21 @@ def _java_options(launch: Launch) -> list[str]:
     install = launch.install
     given = dict(launch.properties)
     defaults = {
-        "file.encoding": "UTF-8",
         "java.awt.headless": "true",
         "KETTLE_PLUGIN_BASE_FOLDERS": ",".join(map(str, install.plugin_folders())) or str(install.folder / "plugins"),
         "KETTLE_JNDI_ROOT": os.environ.get("KETTLE_JNDI_ROOT") or str(install.folder / "simple-jndi"),
     }
     zone = re.sub(r"^(UTC?)?(?=[+-])", "GMT", launch.timezone)
     fixed = {"user.language": language, "user.country": country, "user.timezone": zone, "kettlebridge.timezone": zone}
-    try:
-        usual = os.environ.get("PENTAHO_DI_JAVA_OPTIONS") or DEFAULT_JAVA_OPTIONS
-        chosen = launch.java_options or shlex.split(usual, posix=os.name != "nt")
-    except ValueError as error:
-        raise KettleBridgeError(f"PENTAHO_DI_JAVA_OPTIONS cannot be read: {error}.") from None
+    chosen = chosen_options(launch.java_options) or DEFAULT_JAVA_OPTIONS.split()
+    # A -D option wins over the kettle.properties that we write, where a variable may have replaced its value.
+    system = system_properties(launch.java_options)
+    replaced = {name: given[name] for name, value in system.items() if given.get(name, value) != value}
     return [
         *(f"-D{name}={value}" for name, value in defaults.items() if name not in given),
+        f"-Dfile.encoding={given.get('file.encoding', 'UTF-8')}",
         *chosen,
-        *(f"-D{name}={value}" for name, value in fixed.items()),
+        *(f"-D{name}={value}" for name, value in (replaced | fixed).items()),
     ]
 
 

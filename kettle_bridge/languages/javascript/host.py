@@ -13,6 +13,7 @@ from typing import Any
 import quickjs
 
 from kettle_bridge.errors import RowError, UnsupportedError
+from kettle_bridge.errors.masking import masking_logger
 from kettle_bridge.jdk import numbers, strings
 from kettle_bridge.jdk.calendar import calendar_of
 from kettle_bridge.jdk.date_format import DateFormat
@@ -29,7 +30,7 @@ from kettle_bridge.values.parsing import shown
 SECONDS_PER_ROW = 10
 MEMORY_BYTES = 512 * 2**20
 
-log = logging.getLogger("kettle_bridge.script")
+log = masking_logger("kettle_bridge.script")
 
 _LOG_LEVELS = {"e": logging.ERROR, "m": logging.INFO, "b": logging.INFO, **dict.fromkeys("dlr", logging.DEBUG)}
 _SHORT_DATE_MASKS = {"en_US": "M/d/yy h:mm a"}

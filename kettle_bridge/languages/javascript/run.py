@@ -15,6 +15,7 @@ import pyarrow as pa
 import quickjs
 
 from kettle_bridge.errors import RowError, UnsupportedError
+from kettle_bridge.errors.masking import shortened
 from kettle_bridge.jdk.strings import case_language
 from kettle_bridge.languages.javascript import host, names, transfer
 from kettle_bridge.languages.javascript.compiled import CompiledScripts
@@ -111,7 +112,7 @@ class _Engine:
             case ["refuse", what]:
                 raise UnsupportedError(f"{what} is not supported in a script; run it on PDI", f"JavaScript: {what}")
             case ["fail", why]:
-                raise RowError(f"the script failed: {why[:1000]}")
+                raise RowError(f"the script failed: {shortened(why, 1000)}")
             case [value]:
                 return value
 

@@ -15,8 +15,9 @@ def null_if(step: Step) -> Stream:
     for entry in step.options.all("fields/field"):
         field = rows[entry.text("name")]
         holder = field.holder
+        text = entry.text("value") or (None if step.environment.empty_is_null else "")
         with reading(step, holder):
-            value = convert_value(entry.text("value"), step.new_field(field.name, STRING, mask=holder.mask), holder)
+            value = convert_value(text, step.new_field(field.name, STRING, mask=holder.mask), holder)
         is_match = equal(field, Field(holder, Literal(value, field.type)))
         rows = rows.put(rows.position(field.name), holder, when(is_match, Literal(None, field.type), field.value))
     return rows

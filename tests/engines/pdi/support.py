@@ -9,7 +9,7 @@ from pathlib import Path
 import pyarrow as pa
 
 from kettle_bridge import Transformation
-from kettle_bridge.engines.pdi.install import find_java
+from kettle_bridge.documents.install import find_java
 from kettle_bridge.engines.pdi.jvm import Jvm, py4j_jar
 from tests.support.java import BRIEF_JVM
 from tests.support.ktr import Ktr, step

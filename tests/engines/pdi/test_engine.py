@@ -15,7 +15,7 @@ import pytest
 
 import kettle_bridge
 from kettle_bridge import KettleBridgeError, StepError, Transformation
-from kettle_bridge.engines.pdi.install import find_install
+from kettle_bridge.documents.install import find_install
 from kettle_bridge.engines.pdi.run import SETTLE
 from kettle_bridge.runtime.engine_choice import prepare
 from tests.engines.pdi.support import (

@@ -15,3 +15,11 @@ def test_every_type(oracle):
 
 def test_an_unreadable_value_fails(oracle):
     assert oracle.check(nulling(small="x"), awkward("small")) == FAILS
+
+
+def test_no_value_means_empty_text_where_that_differs_from_null(oracle):
+    differs = {"variables": {"KETTLE_EMPTY_STRING_DIFFERS_FROM_NULL": "Y"}}
+    assert rows_of(oracle.check(nulling(s=None), {"s": ["a", "", None, " "]}, **differs))[1] == [None]
+    for name in ("text", "whole", "number", "big", "day", "moment", "flag", "bytes"):
+        oracle.check(nulling(**{name: None}), awkward(name, rows=20), **differs)
+    oracle.check(nulling(b=None), {"b": [b"a", b"", None]}, **differs)

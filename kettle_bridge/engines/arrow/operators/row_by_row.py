@@ -7,6 +7,7 @@ import pyarrow.compute as pc
 from kettle_bridge.engines.arrow.batch import BATCH_ROWS, Batch
 from kettle_bridge.engines.arrow.evaluate import evaluate
 from kettle_bridge.engines.arrow.runner import Runner, runs
+from kettle_bridge.errors.masking import shortened, shown
 from kettle_bridge.plan.expressions import Column, columns_in
 from kettle_bridge.plan.operators import Compute, Explode, Filter
 
@@ -46,8 +47,9 @@ class ComputeRunner(Runner[Compute]):
 def _shown(value: pa.Array) -> str:
     # Python's datetime stops at year 9999.
     plain = (value.cast(pa.string()) if pa.types.is_timestamp(value.type) else value)[0].as_py()
-    text = "null" if plain is None else repr(plain)
-    return text if len(text) <= _LONGEST_VALUE_SHOWN else text[:_LONGEST_VALUE_SHOWN] + "..."
+    if isinstance(plain, str):
+        return shown(plain, _LONGEST_VALUE_SHOWN)
+    return "null" if plain is None else shortened(repr(plain), _LONGEST_VALUE_SHOWN)
 
 
 @runs(Filter)

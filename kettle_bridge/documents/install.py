@@ -30,6 +30,12 @@ class Install:
     def version(self) -> str:
         return _jars(self.folder, "kettle-engine")[0].stem.removeprefix("kettle-engine").lstrip("-") or "unknown"
 
+    @property
+    def rhino(self) -> str | None:
+        """The version of the JavaScript engine that it ships."""
+        names = (re.fullmatch(r"(?:js|rhino(?:-all)?)-(\d[\w.]*).*\.jar", jar.name) for jar in _jars(self.folder, ""))
+        return next((name[1] for name in names if name), None)
+
     def class_path(self) -> list[Path]:
         """The folders and jars that PDI's launcher would load, in its order."""
         launcher = self.folder / "launcher"

@@ -3,9 +3,14 @@
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
+from kettle_bridge.errors.masking import redact
+
 
 class KettleBridgeError(Exception):
-    """The base of every error that is not a bug in this library."""
+    """The base of every error that is not a bug in this library. A password in a URL never gets into one."""
+
+    def __init__(self, *args: object) -> None:
+        super().__init__(*(redact(part, ()) if isinstance(part, str) else part for part in args))
 
 
 class UnsupportedError(KettleBridgeError):
@@ -16,7 +21,7 @@ class UnsupportedError(KettleBridgeError):
 
     def __init__(self, message: str, feature: str = "") -> None:
         super().__init__(message)
-        self.feature = feature
+        self.feature = redact(feature, ())
 
 
 class StepError(KettleBridgeError):

@@ -1,8 +1,8 @@
 import pytest
 
 from kettle_bridge import KettleBridgeError
-from kettle_bridge.engines.pdi import install as installs
-from kettle_bridge.engines.pdi.install import PdiNotFoundError, find_install, user_folder
+from kettle_bridge.documents import install as installs
+from kettle_bridge.documents.install import PdiNotFoundError, find_install, user_folder
 
 LAUNCHER = "main=Spoon\r\nlibraries=../test:../lib:../libswt\r\nclasspath=../classes:../:../ui:../ui/images:../lib\r\n"
 VERSIONS = {"8.3.0.0-371": ["system/karaf/lib/boot.jar"], "9.4.0.0-343": [], "10.2.0.0-222": [], "11.0.0.0-237": []}
