@@ -4,7 +4,6 @@ import json
 import subprocess
 from importlib.resources import files
 from pathlib import Path
-from zoneinfo import available_timezones
 
 from kettle_bridge.jdk.locales import LEFT_OUT
 
@@ -36,12 +35,12 @@ def _zones(lines):
     listed = (files("tzdata.zoneinfo") / "zone1970.tab").read_text(encoding="utf-8").splitlines()
     main_zones = {line.split("\t")[2] for line in listed if not line.startswith("#")}
     main_zone_with = {(line[1], line[-1]): line[0] for line in lines if line[0] in main_zones}
-    known, zones, all_names = available_timezones(), {}, {}
+    zones, all_names = {}, {}
     for zone, standard, savings, names, history in lines:
         zones[zone] = [int(standard), int(savings), all_names.setdefault(names, len(all_names))]
         # Java has names of three letters, and merges zones that some systems keep apart before 1970.
         twin = zone if zone in main_zones or zone[:4] == "Etc/" else main_zone_with.get((standard, history), zone)
-        if twin != zone and (zone not in known or "/" in zone):
+        if twin != zone and (history or "/" in zone):
             zones[zone].append(twin)
     return {"zones": zones, "names": list(all_names)}
 
