@@ -19,7 +19,9 @@ def java_text_of(field: Field) -> Expression:
     if field.type is DATE:
         return conversion.format_date(field.value, format=_java_format(field.holder, "EEE MMM dd HH:mm:ss zzz y"))
     if field.type is TIMESTAMP:
-        full = conversion.format_timestamp(field.value, format=_java_format(field.holder, "yyyy-MM-dd HH:mm:ss.SSSSSS"))
+        full = conversion.format_timestamp(
+            field.value, format=_java_format(field.holder, "yyyy-MM-dd HH:mm:ss." + "S" * 9)
+        )
         return regex.replace_matches(full, pattern=r"(\.\d+?)0+$", replacement="$1")
     if field.type is STRING:
         return field.value
