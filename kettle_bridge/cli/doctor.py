@@ -43,6 +43,7 @@ def run(arguments: argparse.Namespace) -> int:
 def _report_pdi(arguments: argparse.Namespace) -> None:
     install = find_install(arguments.kettle_home)
     _show("PDI", f"{install.version} in {install.folder}")
+    _show("Rhino", install.rhino or "not found in its lib folder")
     properties = user_folder() / "kettle.properties"
     _show("Properties", str(properties) if properties.is_file() else f"none at {properties}")
     launch = Launch(install, "en_US", "UTC", (), arguments.java, tuple(arguments.java_option))

@@ -74,10 +74,10 @@ def machine_variables(kettle_home: str | None = None) -> dict[str, str]:
     homes = [kettle_home, os.environ.get("KETTLE_HOME"), Path.home()]
     files = [Path(home, ".kettle", "kettle.properties") for home in homes if home]
     found = next((file for file in files if file.is_file()), None)
-    return system | (_read_properties(found) if found else {})
+    return system | (read_properties(found) if found else {})
 
 
-def _read_properties(path: Path) -> dict[str, str]:
+def read_properties(path: Path) -> dict[str, str]:
     import javaproperties
 
     try:

@@ -1,18 +1,23 @@
 """What a transformation or job needs of PDI, fixed at loading and carried to every worker."""
 
 import os
-from collections.abc import Iterator
-from contextlib import contextmanager
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
+from pathlib import Path
 
-from kettle_bridge.documents.install import Install, PdiNotFoundError, find_install
+from kettle_bridge.documents.element import Element
+from kettle_bridge.documents.install import Install, PdiNotFoundError, find_install, user_folder
 from kettle_bridge.documents.job import JobDocument
+from kettle_bridge.documents.secrets import secrets_in
 from kettle_bridge.documents.settings import Settings
 from kettle_bridge.documents.transformation import TransformationDocument
-from kettle_bridge.documents.variables import internal_variables
+from kettle_bridge.documents.variables import internal_variables, read_properties
+from kettle_bridge.documents.xml import parse, read_source
 from kettle_bridge.engines.pdi import batches
 from kettle_bridge.engines.pdi.jvm import py4j_jar
 from kettle_bridge.engines.pdi.runtime import Launch, Runtime, borrow
+from kettle_bridge.errors import KettleBridgeError
 
 # Every JVM has these of its own. They reach steps as variables.
 _JAVA_PROPERTIES = ("java.io.tmpdir", "user.home", "user.dir", "file.separator", "path.separator", "line.separator")
@@ -44,7 +49,7 @@ class Configuration:
             self.java_options,
         )
         with borrow(launch, self.spare_py4j_jar) as runtime:
-            runtime.jvm.secrets |= set(self.settings.secrets)
+            runtime.jvm.secrets |= {*self.settings.secrets, *_stored_secrets(launch.install, self.settings.variables)}
             yield runtime
 
     def variables(self, document: TransformationDocument | JobDocument) -> list[tuple[str, str]]:
@@ -61,6 +66,18 @@ class Configuration:
             if not os.environ.get("KETTLE_HOME"):
                 raise
             return find_install()
+
+
+def _stored_secrets(install: Install, variables: Mapping[str, str]) -> tuple[str, ...]:
+    """The passwords that PDI finds by itself, in shared connections and JNDI names."""
+    shared = user_folder() / "shared.xml"
+    jndi = variables.get("KETTLE_JNDI_ROOT") or os.environ.get("KETTLE_JNDI_ROOT") or install.folder / "simple-jndi"
+    root, named = Element(""), dict(variables)
+    with suppress(KettleBridgeError):  # PDI says what is wrong with a file that it needs.
+        root = parse(read_source(shared), shared.name, "sharedobjects")
+    with suppress(KettleBridgeError):
+        named |= read_properties(Path(jndi, "jdbc.properties"))
+    return secrets_in(root, named)
 
 
 def encode_variables(variables: list[tuple[str, str]]) -> bytes:

@@ -23,6 +23,7 @@ log = masking_logger("kettle_bridge.pdi")
 
 START_SECONDS = 120
 _LINES_KEPT = 15
+_ONLY_WITH_BOWL = "//Bowl:"  # starts the lines of a helper that are for PDI 11
 # The gateway reads its standard input and exits at the end of it, which comes however the parent dies.
 _GATEWAY = ("py4j.GatewayServer", "--die-on-broken-pipe", "--enable-auth", "0")
 
@@ -106,6 +107,11 @@ class Jvm:
     def compile_helper(self, name: str) -> Any:
         """Compiles one of the classes in `java/`, and returns it."""
         source = resources.files(__package__).joinpath("java").joinpath(f"{name}.java").read_text("utf-8")
+        with self.calling():
+            if _ONLY_WITH_BOWL in source and self.view.java.lang.ClassLoader.getSystemResource(
+                "org/pentaho/di/core/bowl/Bowl.class"
+            ):
+                source = source.replace(_ONLY_WITH_BOWL, "")
         return self.compile(source, f"kettlebridge.{name}")
 
     def compile(self, source: str, name: str) -> Any:

@@ -6,6 +6,7 @@ import pytest
 
 from kettle_bridge.api.verification import differences, listed
 from kettle_bridge.cli.main import main
+from kettle_bridge.documents.install import find_install
 from tests.support.ktr import Ktr, chain, injector, step
 
 FULLNAME = Path(__file__).parents[3] / "transforms/fullname.ktr"
@@ -50,7 +51,9 @@ def test_doctor_without_pdi_says_how_to_set_one(monkeypatch, capsys, tmp_path):
 def test_doctor_reports_pdi_and_its_plugins(capsys):
     assert main(["doctor"]) == 0
     report = capsys.readouterr().out
-    assert all(words in report for words in ("pdi-core-plugins", "ConcatFields", "Java"))
+    install = find_install()
+    folders = [child.name for folder in install.plugin_folders() for child in folder.iterdir() if child.is_dir()]
+    assert all(words in report for words in (install.version, *folders, "built in", "Java"))
 
 
 @pytest.fixture

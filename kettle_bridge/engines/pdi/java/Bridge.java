@@ -9,6 +9,7 @@ import java.util.TimeZone;
 import org.pentaho.di.base.AbstractMeta;
 import org.pentaho.di.core.KettleEnvironment;
 import org.pentaho.di.core.exception.KettleException;
+import org.pentaho.di.core.gui.OverwritePrompter;
 import org.pentaho.di.core.plugins.JobEntryPluginType;
 import org.pentaho.di.core.plugins.PluginInterface;
 import org.pentaho.di.core.plugins.PluginRegistry;
@@ -71,7 +72,7 @@ public class Bridge {
   }
 
   public JobRun job(byte[] xml, String filename, byte[] variables) throws KettleException {
-    JobMeta meta = new JobMeta(root(xml), (Repository) null, null);
+    JobMeta meta = new JobMeta(root(xml), (Repository) null, (OverwritePrompter) null);
     configure(meta, filename, variables);
     return new JobRun(meta);
   }

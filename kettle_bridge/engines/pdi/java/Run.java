@@ -28,7 +28,7 @@ public class Run {
   private final List sinks = new ArrayList();
   private final Set relays = new HashSet();
   private final Set pausedSources = new HashSet();
-  private RandomAccessFile hatch;
+  private RandomAccessFile batchFile;
   private Trans trans;
   private Supervisor supervisor;
   private Activity activity;
@@ -76,9 +76,9 @@ public class Run {
     }
   }
 
-  /** Batches pass through the file `hatchPath`, one at a time, each only for the length of a call. */
-  public void start(String hatchPath) throws KettleException, IOException, InterruptedException {
-    hatch = new RandomAccessFile(hatchPath, "rw");
+  /** Batches pass through the file `batchPath`, one at a time, each only for the length of a call. */
+  public void start(String batchPath) throws KettleException, IOException, InterruptedException {
+    batchFile = new RandomAccessFile(batchPath, "rw");
     // Without a parent of its own, PDI gives two runs of one file the same log.
     trans = new Trans(meta, new SimpleLoggingObject(UUID.randomUUID().toString(), LoggingObjectType.GENERAL, null));
     trans.setMetaStore(meta.getMetaStore());
@@ -135,16 +135,16 @@ public class Run {
       }
     }
     byte[] bytes = batch.toBytes();
-    hatch.seek(0L);
-    hatch.write(bytes);
+    batchFile.seek(0L);
+    batchFile.write(bytes);
     return "rows " + output + " " + bytes.length;
   }
 
-  /** Takes a batch of an input from the hatch. A size of zero ends that input. */
+  /** Takes a batch of an input from the batch file. A size of zero ends that input. */
   public void put(int input, int size) throws IOException {
     byte[] batch = new byte[size];
-    hatch.seek(0L);
-    hatch.readFully(batch);
+    batchFile.seek(0L);
+    batchFile.readFully(batch);
     ((Source) sources.get(input)).offer(size == 0 ? (byte[]) null : batch);
   }
 
@@ -189,10 +189,13 @@ public class Run {
     if (trans == null) {
       return true;
     }
-    hatch.close();
+    batchFile.close();
     boolean halted = stop();
     supervisor.close();
-    KettleLogStore.discardLines(trans.getParent().getLogChannelId(), false);
+    String parentChannel = trans.getParent().getLogChannelId();
+    if (parentChannel != null) { // PDI 8.3 gives it none.
+      KettleLogStore.discardLines(parentChannel, false);
+    }
     KettleLogStore.discardLines(trans.getLogChannelId(), false);
     return halted;
   }

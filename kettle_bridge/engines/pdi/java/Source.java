@@ -48,6 +48,12 @@ public class Source extends InjectorMeta {
     row.addRowMeta(copyOfFields());
   }
 
+  // PDI 11 calls this one instead. The lines are compiled only where the class Bowl exists.
+  //Bowl: public void getFields(org.pentaho.di.core.bowl.Bowl bowl, RowMetaInterface row, String name,
+  //Bowl:     RowMetaInterface[] info, StepMeta next, VariableSpace space, Repository repository, IMetaStore metaStore) {
+  //Bowl:   getFields(row, name, info, next, space, repository, metaStore);
+  //Bowl: }
+
   public RowMetaInterface copyOfFields() {
     return Fields.copy(fields);
   }
