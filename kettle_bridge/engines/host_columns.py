@@ -6,9 +6,9 @@ from decimal import ROUND_HALF_EVEN, Context, Decimal, InvalidOperation
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from kettle_bridge.engines.arrow.zones import instants_of, wall_clock_of
 from kettle_bridge.errors import RowError
 from kettle_bridge.jdk.environment import Environment
+from kettle_bridge.jdk.zone_columns import instants_of, wall_clock_of
 from kettle_bridge.values.fields import RowMeta, new_field
 from kettle_bridge.values.types import (
     BIGNUMBER,

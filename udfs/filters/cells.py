@@ -109,7 +109,7 @@ def _write_numbers(numbers: pa.Array) -> pa.Array:
 
 def _read_moments(texts: pa.Array, host: pa.DataType, timezone: str) -> pa.Array:
     """Text without an offset is the wall clock in `timezone`."""
-    from kettle_bridge.engines.arrow import zones
+    from kettle_bridge.jdk import zone_columns as zones
 
     kind = kettle_type(host)
     stored, zone = storage_type(kind), getattr(host, "tz", None)
@@ -135,7 +135,7 @@ def _read_moments(texts: pa.Array, host: pa.DataType, timezone: str) -> pa.Array
 
 
 def _write_moments(instants: pa.Array, host: pa.DataType, timezone: str) -> pa.Array:
-    from kettle_bridge.engines.arrow import zones
+    from kettle_bridge.jdk import zone_columns as zones
 
     clock, per_second = zones.wall_clock_of(instants, timezone), _PER_SECOND[instants.type.unit]
     seconds = zones.ticks_of(clock) // per_second

@@ -10,11 +10,11 @@ import pyarrow.compute as pc
 
 from kettle_bridge.engines.arrow.kernel import Partial
 from kettle_bridge.engines.arrow.number_text import escaped
-from kettle_bridge.engines.arrow.zones import offsets_at, offsets_at_wall_clock
 from kettle_bridge.jdk.date_format import DateFormat
 from kettle_bridge.jdk.date_mask import Part
 from kettle_bridge.jdk.date_parsing import first_year_of_century
 from kettle_bridge.jdk.number_mask import MalformedMaskError
+from kettle_bridge.jdk.zone_columns import offsets_at, offsets_at_wall_clock
 from kettle_bridge.jdk.zones import DAY
 
 # The day on which each month begins, from January 1600.

@@ -9,10 +9,10 @@ import pyarrow.compute as pc
 
 from kettle_bridge.engines.arrow.date_reading import MONTH_STARTS
 from kettle_bridge.engines.arrow.kernel import Partial
-from kettle_bridge.engines.arrow.zones import offsets_at
 from kettle_bridge.jdk.calendar import day_number_of
 from kettle_bridge.jdk.date_format import DateFormat
 from kettle_bridge.jdk.date_mask import Part
+from kettle_bridge.jdk.zone_columns import offsets_at
 from kettle_bridge.jdk.zones import DAY
 
 _FIRST, _END = day_number_of(1600, 1, 2) * DAY, day_number_of(9999, 12, 30) * DAY

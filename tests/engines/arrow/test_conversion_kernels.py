@@ -10,9 +10,9 @@ from hypothesis import strategies as st
 from kettle_bridge.engines.arrow.evaluate import apply
 from kettle_bridge.engines.arrow.exact import run_each
 from kettle_bridge.engines.arrow.kernels import kernel_for
-from kettle_bridge.engines.arrow.zones import instants_of, wall_clock_of
 from kettle_bridge.jdk.date_format import DateFormat
 from kettle_bridge.jdk.number_format import NumberFormat
+from kettle_bridge.jdk.zone_columns import instants_of, wall_clock_of
 from kettle_bridge.jdk.zones import zone_named
 from kettle_bridge.plan.expressions import Column
 from kettle_bridge.plan.functions import conversion, mapping, predicates

@@ -6,10 +6,10 @@ from kettle_bridge.engines.arrow.date_reading import read_dates
 from kettle_bridge.engines.arrow.date_writing import written_dates
 from kettle_bridge.engines.arrow.kernel import Partial, kernel
 from kettle_bridge.engines.arrow.number_text import null_where, padded, plain_numbers, written_numbers
-from kettle_bridge.engines.arrow.zones import ticks_of
 from kettle_bridge.jdk.date_format import DateFormat
 from kettle_bridge.jdk.number_format import NumberFormat
 from kettle_bridge.jdk.strings import WHITESPACE
+from kettle_bridge.jdk.zone_columns import ticks_of
 from kettle_bridge.plan.functions import conversion
 from kettle_bridge.values.parsing import NANOS, marking_nanos
 from kettle_bridge.values.types import BIGNUMBER, BOOLEAN, DATE, INTEGER, NUMBER, TIMESTAMP, KettleType, storage_type

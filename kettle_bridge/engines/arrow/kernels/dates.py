@@ -5,8 +5,8 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from kettle_bridge.engines.arrow.kernel import Partial, kernel
-from kettle_bridge.engines.arrow.zones import offsets_at, ticks_of, wall_clock_of
 from kettle_bridge.jdk.calendar import day_number_of
+from kettle_bridge.jdk.zone_columns import offsets_at, ticks_of, wall_clock_of
 from kettle_bridge.jdk.zones import DAY, zone_named
 from kettle_bridge.plan.functions import dates as functions
 

@@ -5,9 +5,9 @@ from functools import cache
 
 import numpy as np
 
-from kettle_bridge.engines.arrow.zones import offsets_at, offsets_at_wall_clock
 from kettle_bridge.engines.spark.translations.registry import Scope, require
 from kettle_bridge.jdk.calendar import day_number_of
+from kettle_bridge.jdk.zone_columns import offsets_at, offsets_at_wall_clock
 from kettle_bridge.jdk.zones import CYCLE, DAY, HISTORY_START, Zone, zone_named
 
 Offsets = Callable[[np.ndarray, Zone], np.ndarray]
