@@ -43,6 +43,7 @@ class TransformationDocument:
     parameters: Mapping[str, str] = field(repr=False)  # with their defaults
     root: Element = field(repr=False)
     source: bytes = field(repr=False)
+    directory: str | None = None  # its folder in the repository that it was loaded from
 
     @property
     def file(self) -> str:
@@ -82,8 +83,10 @@ class TransformationDocument:
 
 
 def load_transformation(path: str | PathLike[str]) -> TransformationDocument:
-    path = Path(path)
-    source = read_source(path)
+    return transformation_from(read_source(Path(path)), Path(path))
+
+
+def transformation_from(source: bytes, path: Path) -> TransformationDocument:
     root = parse(source, str(path), "transformation")
     steps = _steps(root, path)
     ends = [(_find(steps, hop.text("from")), _find(steps, hop.text("to")), hop) for hop in root.all("order/hop")]

@@ -4,18 +4,18 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 from kettle_bridge.documents.element import Element
+from kettle_bridge.documents.references import own_variables
 from kettle_bridge.documents.secrets import secrets_in
 from kettle_bridge.documents.settings import WITHOUT_A_JOB, Settings
-from kettle_bridge.documents.transformation import StepDocument, TransformationDocument, load_transformation
-from kettle_bridge.documents.variables import internal_variables, local_path, names_in
-from kettle_bridge.errors import KettleBridgeError, quoted
+from kettle_bridge.documents.transformation import StepDocument, TransformationDocument
+from kettle_bridge.errors import quoted
 from kettle_bridge.plan.stream import Stream, union
+from kettle_bridge.steps.common.calls import call_resources, called_transformation
 from kettle_bridge.steps.context import Routed, Step
 from kettle_bridge.steps.registry import step_type
 from kettle_bridge.steps.traits import Trait
 from kettle_bridge.values.fields import position_of, unused_name
 
-LIMITS = "Only sub-transformations in files, not in a repository."
 Renames = Sequence[tuple[str | None, str | None]]
 
 
@@ -37,12 +37,12 @@ class Connection:
 @step_type(
     "Mapping",
     "Mapping (sub-transformation)",
-    limits=LIMITS,
+    resources=call_resources,
     traits=Trait.HAS_EFFECTS | Trait.CALLS_FILE | Trait.OPENS_FOR_FIELDS,
 )
 def mapping(step: Step) -> Stream | Routed:
     inputs, outputs = connections_of(step.options)
-    document = _sub_transformation(step)
+    document = called_transformation(step)
     entering = {}
     for connection in inputs:
         rows = step.input_from(connection.source) if connection.source else step.input
@@ -70,7 +70,7 @@ def mapping(step: Step) -> Stream | Routed:
 
 def simple_mapping_rows(step: Step) -> Stream:
     entry, exit = (Connection.read(step.options.child(f"mappings/{side}/mapping")) for side in ("input", "output"))
-    document = _sub_transformation(step)
+    document = called_transformation(step)
     first, last = (_end(step, document, kind, None) for kind in ("MappingInput", "MappingOutput"))
     entering = {first.name: _enter(step.input, entry.renames, first)}
     rows = step.plan_nested(document, _nested_settings(step, document), entering, [last.name])[last.name]
@@ -86,19 +86,6 @@ def connections_of(options: Element) -> tuple[list[Connection], list[Connection]
     entering = [(pair.text("field"), pair.text("mapping")) for pair in options.all("input/connector")]
     leaving = [(pair.text("mapping"), pair.text("field")) for pair in options.all("output/connector")]
     return [Connection(None, None, entering)], [Connection(None, None, leaving)]
-
-
-def _sub_transformation(step: Step) -> TransformationDocument:
-    options = step.options
-    location = step.resolve(options.text("filename"))
-    if not location or (options.text("specification_method") or "filename") != "filename":
-        raise step.unsupported("a sub-transformation in a repository is not supported", "Mapping from a repository")
-    if unset := names_in(location):
-        raise step.error(f"its file name uses {quoted(unset)}, which is not set. Pass it as a parameter or variable.")
-    try:
-        return load_transformation(local_path(location, step.document.path))
-    except KettleBridgeError as error:
-        raise step.error(f"its sub-transformation {error}") from None
 
 
 def _end(step: Step, document: TransformationDocument, kind: str, name: str | None) -> StepDocument:
@@ -126,10 +113,7 @@ def _nested_settings(step: Step, document: TransformationDocument) -> Settings:
         for name, default in document.parameters.items()
     }
     variables = (
-        (visible if inherits else {**WITHOUT_A_JOB, **outer.properties})
-        | internal_variables(document.path, document.name)
-        | given
-        | parameters
+        (visible if inherits else {**WITHOUT_A_JOB, **outer.properties}) | own_variables(document) | given | parameters
     )
     secrets = (*outer.secrets, *secrets_in(document.root, variables))
     return replace(outer, parameters=parameters, variables=variables, secrets=secrets)

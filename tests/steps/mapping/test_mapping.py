@@ -78,5 +78,5 @@ def test_a_sub_transformation_that_calls_itself_is_refused(tmp_path):
 
 
 def test_a_missing_sub_transformation_is_named(tmp_path):
-    with pytest.raises(StepError, match=r"step 'Call'.*gone\.ktr: cannot be read"):
+    with pytest.raises(StepError, match=r"step 'Call'.*gone\.ktr does not exist"):
         Transformation.load(chain(call("Mapping", file="gone.ktr")).write(tmp_path / "x.ktr")).run(pa.table(ROWS))
