@@ -26,6 +26,7 @@ class Plan:
     # Their rows go nowhere, yet they must run, since they can fail or log.
     effects: tuple[Operator, ...] = ()
     steps: Mapping[str, StepEnds] = field(default_factory=dict)
+    memory_limit: int | None = None  # in bytes; None: a share of the machine that runs it
 
     @classmethod
     def of(

@@ -2,6 +2,7 @@
 
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import TypeAlias
 
 import pyarrow as pa
@@ -38,6 +39,11 @@ class Batch:
 
     def __getitem__(self, column: Column) -> pa.Array:
         return as_array(self.columns[column], self.length)
+
+    @cached_property
+    def nbytes(self) -> int:
+        arrays = {id(data): data for data in self.columns.values() if isinstance(data, pa.Array)}
+        return sum(array.nbytes for array in arrays.values())
 
     def adding(self, columns: Mapping[Column, Data]) -> "Batch":
         return Batch({**self.columns, **columns}, self.length)

@@ -21,15 +21,18 @@ class Buffer:
     def __init__(self, columns: Collection[Column]) -> None:
         self.pieces: dict[Column, list[pa.Array]] = {column: [] for column in columns}
         self.length = 0
+        self.nbytes = 0
 
     def add(self, batch: Batch) -> None:
         if batch.length:
+            arrays = Batch({column: batch[column] for column in self.pieces}, batch.length)
             for column, pieces in self.pieces.items():
-                pieces.append(batch[column])
+                pieces.append(arrays[column])
+            self.nbytes += arrays.nbytes
             self.length += batch.length
 
     def release(self, join: Callable[[Sequence[pa.Array]], pa.Array] | None = None) -> Batch:
-        """All the rows, which are then no longer held. Long text comes in Arrow's large types: `deal` it."""
+        """All the rows, which are then no longer held. Long text comes in Arrow's large types: `rebatch` it."""
         arrays: dict[Column, Data] = {}
         # A key is often the very same arrays as its field.
         twins: dict[tuple[int, ...], list[Column]] = {}
@@ -40,7 +43,7 @@ class Buffer:
             for column in columns:
                 arrays[column] = whole
                 self.pieces[column].clear()
-        length, self.length = self.length, 0
+        length, self.length, self.nbytes = self.length, 0, 0
         return Batch(arrays, length)
 
 
@@ -70,11 +73,11 @@ def rows_of(batch: Batch, rows: np.ndarray, repeating: bool = False) -> Batch:
     return Batch({column: done[id(array)] for column, array in arrays.items()}, len(rows))
 
 
-def deal(batch: Batch) -> Iterator[Batch]:
+def rebatch(batch: Batch) -> Iterator[Batch]:
     """The same rows as ordinary batches."""
     if batch.length > BATCH_ROWS:
         for start in range(0, batch.length, BATCH_ROWS):
-            yield from deal(batch.slice(start, BATCH_ROWS))
+            yield from rebatch(batch.slice(start, BATCH_ROWS))
         return
     large = {
         column: data.dictionary_decode() if pa.types.is_dictionary(data.type) else data
@@ -83,8 +86,8 @@ def deal(batch: Batch) -> Iterator[Batch]:
     }
     if batch.length > 1 and any(array.nbytes > MOST_BYTES for array in large.values()):
         half = batch.length // 2
-        yield from deal(batch.slice(0, half))
-        yield from deal(batch.slice(half, batch.length))
+        yield from rebatch(batch.slice(0, half))
+        yield from rebatch(batch.slice(half, batch.length))
     else:
         # A slice keeps its parent's offsets until it is copied.
         yield batch.adding({c: pa.concat_arrays([array]).cast(storage_type(c.type)) for c, array in large.items()})

@@ -10,6 +10,8 @@ import pyarrow as pa
 
 from kettle_bridge.engines.arrow import operators  # noqa: F401  (registers the runners)
 from kettle_bridge.engines.arrow.batch import BATCH_ROWS, Batch
+from kettle_bridge.engines.arrow.memory import Memory
+from kettle_bridge.engines.arrow.parallel import Threads, chains_in
 from kettle_bridge.engines.arrow.runner import Runner, runner_for
 from kettle_bridge.engines.base import StepCounts
 from kettle_bridge.errors import RowError, UnsupportedError
@@ -72,6 +74,13 @@ class _Execution:
                 self.rejoins[operator.fork].append(operator)
         for name, stream in plan.outputs.items():
             self.outputs[stream.operator].append((name, stream))
+        self.chains = chains_in(plan.operators, self.has_one_use)
+
+    def has_one_use(self, operator: Operator) -> bool:
+        is_numbered = operator.position in self.live[operator]
+        return len(self.readers[operator]) == 1 and not (
+            self.outputs[operator] or self.rejoins[operator] or is_numbered
+        )
 
     def counts(self) -> dict[str, StepCounts]:
         return {
@@ -82,6 +91,7 @@ class _Execution:
         }
 
     def read_all(self, inputs: Mapping[str, Iterable[pa.RecordBatch]]) -> Task:
+        Memory.of(self.session, self.plan.memory_limit)
         waits: Counter[Operator] = Counter()
         for operator, runner in self.runners.items():
             with _blaming(operator):
@@ -118,9 +128,18 @@ class _Execution:
             for name, stream in self.outputs[operator]:
                 yield name, record_batch([batch[field.column] for field in stream.fields], stream.names, batch.length)
             for reader, port in self.readers[operator]:
-                yield self.emit(reader, self.work(reader, self.runners[reader].push, port, batch))
+                yield self.push(reader, port, batch)
             for union in self.rejoins[operator]:
-                yield self.emit(union, self.runners[union].rejoin())  # type: ignore[attr-defined]
+                yield self.emit(union, self.work(union, self.runners[union].rejoin))  # type: ignore[attr-defined]
+
+    def push(self, operator: Operator, port: int, batch: Batch) -> Task:
+        if chain := self.chains.get(operator):
+            with _blaming(operator):
+                result = self.session.shared("threads", Threads).run(chain, batch, self.runners, self.live)
+            if result:
+                self.rows.update(dict(zip(chain[:-1], result.lengths, strict=False)))
+                return self.emit(chain[-1], result.batches)
+        return self.emit(operator, self.work(operator, self.runners[operator].push, port, batch))
 
     def end(self, operator: Operator) -> Task:
         for reader, port in self.readers[operator]:
@@ -138,6 +157,10 @@ def _blaming(operator: Operator) -> Iterator[None]:
         raise operator.origin.error(str(error)) from None
     except UnsupportedError as error:
         raise operator.origin.claim(error) from None
+    except MemoryError:
+        raise operator.origin.error(
+            "it ran out of memory. Lower memory_limit (--memory-limit), so that rows go to disk sooner, or use Spark."
+        ) from None
 
 
 def record_batch(arrays: list[pa.Array], names: list[str], length: int) -> pa.RecordBatch:

@@ -85,6 +85,23 @@ def ranked(keys: Sequence[pa.Array], descending: Sequence[bool], length: int) ->
     return ranks, bound
 
 
+def sorted_rows(keys: Sequence[pa.Array], descending: Sequence[bool], length: int) -> np.ndarray:
+    """The rows in the order of their keys, ties in their own order. There must be rows."""
+    ranks, bound = ranked(keys[:1], descending[:1], length)
+    if len(keys) < 2:
+        return stable_order(ranks, bound)
+    order = stable_order(ranks.copy(), bound)
+    same_as_next = np.diff(ranks[order]) == 0
+    tied = np.flatnonzero(np.append(same_as_next, False) | np.append(False, same_as_next))
+    if 2 * len(tied) > length:
+        return stable_order(*ranked([pa.array(ranks), *keys[1:]], [False, *descending[1:]], length))
+    if len(tied):  # Ranking text is slow, so later keys are ranked only for the rows that need them.
+        rows = order[tied]
+        further = [pa.array(ranks[rows]), *(key.take(rows) for key in keys[1:])]
+        order[tied] = rows[stable_order(*ranked(further, [False, *descending[1:]], len(rows)))]
+    return order
+
+
 def stable_order(ranks: np.ndarray, bound: int) -> np.ndarray:
     """The rows by rank, ties in their order. It overwrites `ranks`."""
     bits = len(ranks).bit_length()

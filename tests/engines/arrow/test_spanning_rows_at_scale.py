@@ -6,8 +6,9 @@ import pytest
 
 from kettle_bridge import Transformation
 from kettle_bridge.api import verification
-from kettle_bridge.engines.arrow import buffer, kernel, keys, measures
-from kettle_bridge.engines.arrow.operators import aggregate, join, sort, window
+from kettle_bridge.engines.arrow import buffer, kernel, keys, measures, memory, sorter
+from kettle_bridge.engines.arrow.operators import aggregate, join, window
+from kettle_bridge.engines.arrow.operators import merge_join as merge_join_runner
 from kettle_bridge.runtime.engine_choice import prepare
 from tests.support.ktr import chain, step
 from tests.support.spanning import (
@@ -50,6 +51,7 @@ CHAINS = {
     "pivot": chain(denormaliser("code", [], *(("text", "x", "String", kind) for kind in ("-", "MIN", "MAX")))),
     "lookup": meeting(stream_lookup([("text", "text")], [("bytes", "b", None, None)]), L=[], R=[]),
     "join": meeting(merge_join("FULL OUTER", ["text"], ["text"]), L=["text"], R=["text"]),
+    "unsorted join": meeting(merge_join("FULL OUTER", ["flag"], ["flag"]), L=[], R=[]),
     "diff": meeting(merge_rows(["text"], ["number"]), L=["text"], R=["text"]),
     "merge": meeting(step("SortedMerge", fields=named("text", "small")), L=[], R=[]),
 }
@@ -68,14 +70,25 @@ def rows_of(ktr, folder, batch_rows=None):
 @pytest.mark.parametrize("most_bytes", [12, 200])
 def test_small_limits_give_the_same_rows(tmp_path, monkeypatch, name, most_bytes):
     expected = rows_of(CHAINS[name], tmp_path)
-    for module in (buffer, measures, join, sort, window):
+    for module in (buffer, measures, join, merge_join_runner, sorter, window):
         monkeypatch.setattr(module, "BATCH_ROWS", 7)
-    for module in (buffer, sort):
+    for module in (buffer, sorter):
         monkeypatch.setattr(module, "MOST_BYTES", most_bytes)
     monkeypatch.setattr(aggregate, "_FEWEST_TO_CONDENSE", 5)
     monkeypatch.setattr(keys, "MOST_HASHED_AT_ONCE", 5)
     monkeypatch.setattr(keys, "is_mostly_distinct", lambda _: most_bytes == 12)
     assert rows_of(CHAINS[name], tmp_path, batch_rows=3) == expected
+
+
+@pytest.mark.parametrize("name", CHAINS)
+@pytest.mark.parametrize("limit", [10_000, 60_000])
+def test_spilling_gives_the_same_rows(tmp_path, monkeypatch, name, limit):
+    expected = rows_of(CHAINS[name], tmp_path)
+    monkeypatch.setattr(memory, "default_limit", lambda: limit)
+    monkeypatch.setattr(sorter, "MOST_RUNS_MERGED", 4)
+    monkeypatch.setattr(merge_join_runner, "BATCH_ROWS", 7)
+    monkeypatch.setattr(aggregate, "_FEWEST_TO_CONDENSE", 20)
+    assert rows_of(CHAINS[name], tmp_path, batch_rows=9) == expected
 
 
 @pytest.mark.parametrize("name", CHAINS)

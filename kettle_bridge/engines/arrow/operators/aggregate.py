@@ -4,14 +4,17 @@ import numpy as np
 import pyarrow as pa
 
 from kettle_bridge.engines.arrow.batch import BATCH_ROWS, Batch
-from kettle_bridge.engines.arrow.buffer import Buffer, deal, rows_of, taken
+from kettle_bridge.engines.arrow.buffer import Buffer, rebatch, rows_of, taken
 from kettle_bridge.engines.arrow.groups import GroupEnds, Groups
 from kettle_bridge.engines.arrow.kernels.aggregates import PICKED_ROWS
 from kettle_bridge.engines.arrow.measures import for_each_group
+from kettle_bridge.engines.arrow.memory import Memory
 from kettle_bridge.engines.arrow.runner import Runner, runs
+from kettle_bridge.engines.arrow.sorter import GroupSorter
 from kettle_bridge.plan.expressions import Call, Column
 from kettle_bridge.plan.functions.aggregates import count, count_rows, total
 from kettle_bridge.plan.operators import Aggregate
+from kettle_bridge.plan.session import Session
 from kettle_bridge.values.types import INTEGER
 
 _FEWEST_TO_CONDENSE = 4 * BATCH_ROWS
@@ -58,9 +61,38 @@ class AggregateRunner(Runner[Aggregate]):
         self.ends = GroupEnds(operator.keys) if operator.adjacent else None
         self.condenses = all(measure.can_condense for measure in self.measures)
         self.most_held = _FEWEST_TO_CONDENSE
+        self.sorter: GroupSorter | None = None
+
+    def open(self, session: Session) -> None:
+        self.memory = Memory.of(session)
 
     def push(self, port: int, batch: Batch) -> Iterator[Batch]:
         batch = batch.adding({c: array for measure in self.measures for c, array in measure.read(batch).items()})
+        if self.sorter:
+            self.sorter.add(batch.only(self.held.pieces))
+            return
+        yield from self._add(batch)
+        # Hashing takes more room than sorting does.
+        if not self.ends and self.operator.keys and self.memory.must_spill(self, 2 * self.held.nbytes):
+            self.memory.release(self)
+            self.sorter = GroupSorter(self.operator.keys, self.held.pieces, self.memory)
+            self.sorter.add(self.held.release())
+
+    def finish(self, port: int) -> Iterator[Batch]:
+        if self.sorter:
+            yield from self.sorter.by_arrival(self._sorted_results(self.sorter), self.live)
+        else:
+            yield from self._results(even_if_empty=self.operator.row_if_empty)
+        self.memory.release(self)
+
+    def _sorted_results(self, sorter: GroupSorter) -> Iterator[Batch]:
+        self.ends, self.held = GroupEnds(self.operator.keys), Buffer({*self.held.pieces, sorter.arrival})
+        self.passing |= {sorter.arrival}
+        for batch in sorter.grouped():
+            yield from self._add(batch)
+        yield from self._results()
+
+    def _add(self, batch: Batch) -> Iterator[Batch]:
         start = self.ends.last_start(batch) if self.ends else None
         if start is not None:
             self.held.add(batch.slice(0, start))
@@ -69,9 +101,6 @@ class AggregateRunner(Runner[Aggregate]):
         self.held.add(batch)
         if self.condenses and self.held.length >= self.most_held:
             self._condense()
-
-    def finish(self, port: int) -> Iterator[Batch]:
-        return self._results(even_if_empty=self.operator.row_if_empty)
 
     def _condense(self) -> None:
         rows = self.held.release()
@@ -87,10 +116,13 @@ class AggregateRunner(Runner[Aggregate]):
         if rows.length or even_if_empty:
             groups = self._groups(rows) if rows.length else Groups(np.zeros(0, np.int64), 1, adjacent=True)
             results = {measure.column: measure.result(rows, groups) for measure in self.measures}
-            yield from deal(self._one_row_each(rows.only(self.passing), groups).adding(results))
+            yield from rebatch(self._one_row_each(rows.only(self.passing), groups).adding(results))
 
     def _groups(self, rows: Batch) -> Groups:
-        return Groups.by([rows[key] for key in self.operator.keys], rows.length, self.operator.adjacent)
+        return Groups.by([rows[key] for key in self.operator.keys], rows.length, bool(self.ends))
 
     def _one_row_each(self, rows: Batch, groups: Groups) -> Batch:
-        return rows_of(rows, groups.last_rows() if self.operator.last_row else groups.first_rows())
+        picked = rows_of(rows, groups.last_rows() if self.operator.last_row else groups.first_rows())
+        if self.sorter and self.operator.last_row:  # A group keeps the place of its first row.
+            return picked.adding(rows_of(rows.only([self.sorter.arrival]), groups.first_rows()).columns)
+        return picked

@@ -4,11 +4,14 @@ from typing import NamedTuple
 import numpy as np
 
 from kettle_bridge.engines.arrow.batch import BATCH_ROWS, Batch
-from kettle_bridge.engines.arrow.buffer import Buffer, deal, joined, rows_of
+from kettle_bridge.engines.arrow.batch_queue import BatchQueue
+from kettle_bridge.engines.arrow.buffer import Buffer, joined, rebatch, rows_of
 from kettle_bridge.engines.arrow.groups import Groups
+from kettle_bridge.engines.arrow.memory import Memory
 from kettle_bridge.engines.arrow.runner import Runner, runs
 from kettle_bridge.plan.expressions import Column
 from kettle_bridge.plan.operators import Join
+from kettle_bridge.plan.session import Session
 
 LEFT, RIGHT = 0, 1
 
@@ -25,6 +28,8 @@ class Matches(NamedTuple):
 @runs(Join)
 class JoinRunner(Runner[Join]):
     waiting_ports: tuple[int, ...] = (LEFT,)
+    # The right side stays in memory, as in Kettle's Stream Lookup.
+    queued_ports: tuple[int, ...] = (LEFT,)
 
     def __init__(self, operator: Join, live: frozenset[Column]) -> None:
         super().__init__(operator, live)
@@ -32,8 +37,11 @@ class JoinRunner(Runner[Join]):
         self.open_ports = {LEFT, RIGHT}
         self.right: Batch | None = None
 
+    def open(self, session: Session) -> None:
+        self.queues = [BatchQueue(held.pieces, Memory.of(session)) for held in self.held]
+
     def push(self, port: int, batch: Batch) -> Iterator[Batch]:
-        self.held[port].add(batch)
+        (self.queues if port in self.queued_ports else self.held)[port].add(batch)
         return self.advance()
 
     def finish(self, port: int) -> Iterator[Batch]:
@@ -45,9 +53,15 @@ class JoinRunner(Runner[Join]):
             return
         right = self.right = self.right or self.held[RIGHT].release()
         # Each probe hashes the right keys again, so a long right side waits for as many left rows.
-        enough = right.length if right.length > BATCH_ROWS and self.open_ports else 1
-        if self.held[LEFT].length >= enough:
+        enough = right.length if right.length > BATCH_ROWS else 1
+        while self.fill(LEFT, enough) and self.held[LEFT].length:
             yield from self._probe(self.held[LEFT].release(), right)
+
+    def fill(self, port: int, enough: int) -> bool:
+        """Move queued rows into the buffer. Says whether it has enough now, or all that will ever come."""
+        while self.held[port].length < enough and self.queues[port].length:
+            self.held[port].add(self.queues[port].take())
+        return self.held[port].length >= enough or port not in self.open_ports
 
     def _probe(self, left: Batch, right: Batch) -> Iterator[Batch]:
         operator = self.operator
@@ -79,4 +93,4 @@ class JoinRunner(Runner[Join]):
                 down, across = np.divmod(made - ends[match] + sizes[match], matches.right_sizes[match])
                 left_rows, right_rows = matches.left_starts[match] + down, matches.right_starts[match] + across
             other = rows_of(right, right_rows if order is None else order[right_rows], repeating=True)
-            yield from deal(rows_of(left, left_rows, repeating=True).adding(other.columns))
+            yield from rebatch(rows_of(left, left_rows, repeating=True).adding(other.columns))

@@ -3,10 +3,10 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 
-from kettle_bridge.engines.arrow.batch import Batch
+from kettle_bridge.engines.arrow.batch import BATCH_ROWS, Batch
 from kettle_bridge.engines.arrow.buffer import joined
 from kettle_bridge.engines.arrow.keys import ranked, run_starts
-from kettle_bridge.engines.arrow.operators.join import JoinRunner, Matches
+from kettle_bridge.engines.arrow.operators.join import LEFT, RIGHT, JoinRunner, Matches
 from kettle_bridge.engines.arrow.runner import runs
 from kettle_bridge.plan.expressions import Column
 from kettle_bridge.plan.operators import MergeJoin
@@ -16,14 +16,25 @@ from kettle_bridge.plan.operators import MergeJoin
 class MergeJoinRunner(JoinRunner):
     operator: MergeJoin
     waiting_ports = ()
+    queued_ports = (LEFT, RIGHT)
+    enough = (1, 1)
 
     def advance(self) -> Iterator[Batch]:
-        if self.open_ports or not any(held.length for held in self.held):
-            return iter(())
-        left, right = (held.release() for held in self.held)
-        return self.paired(left, right, self._matches(left, right))
+        """Walks as far as the rows at hand decide, a batch or two of each side at a time."""
+        while all(self.fill(port, max(BATCH_ROWS, self.enough[port])) for port in (LEFT, RIGHT)):
+            left, right = sides = [held.release() for held in self.held]
+            if not any(side.length for side in sides):
+                return
+            more = [port in self.open_ports or self.queues[port].length > 0 for port in (LEFT, RIGHT)]
+            matches, used = self._matches(left, right, more)
+            yield from self.paired(left, right, matches)
+            for held, side, count in zip(self.held, sides, used, strict=True):
+                held.add(side.slice(count, side.length))
+            # With no progress, a run of equal keys is longer than what was at hand.
+            self.enough = (1, 1) if any(used) else (2 * left.length, 2 * right.length)
 
-    def _matches(self, left: Batch, right: Batch) -> Matches:
+    def _matches(self, left: Batch, right: Batch, more: Sequence[bool]) -> tuple[Matches, list[int]]:
+        """The matches that later rows cannot change, and how many rows of each side they use up."""
         operator = self.operator
         pairs = zip(operator.left_keys, operator.right_keys, strict=True)
         keys = [joined([left[one], right[other]]) for one, other in pairs]
@@ -32,9 +43,13 @@ class MergeJoinRunner(JoinRunner):
         one, other = _Side(left, left_runs, ranks[: left.length]), _Side(right, right_runs, ranks[left.length :])
         in_order = one.is_sorted() and other.is_sorted()
         left_steps, right_steps = _by_sorting(one.ranks, other.ranks) if in_order else _by_walking(one, other)
+        walks = zip((one, other), (left_steps, right_steps), more, strict=True)
+        end = min((side.steps_before_last_run(steps) for side, steps, goes_on in walks if goes_on), default=None)
+        left_steps, right_steps = left_steps[:end], right_steps[:end]
+        stretches = (*one.stretches(left_steps, right_steps >= 0), *other.stretches(right_steps, left_steps >= 0))
+        used = [int((starts + sizes).max(initial=0)) for starts, sizes in (stretches[:2], stretches[2:])]
         kept = ((left_steps >= 0) | operator.keep_right) & ((right_steps >= 0) | operator.keep_left)
-        left_steps, right_steps = left_steps[kept], right_steps[kept]
-        return Matches(*one.stretches(left_steps, right_steps >= 0), *other.stretches(right_steps, left_steps >= 0))
+        return Matches(*(numbers[kept] for numbers in stretches)), used
 
 
 class _Side:
@@ -53,6 +68,11 @@ class _Side:
 
     def is_sorted(self) -> bool:
         return self.has_whole_runs and bool((self.ranks[1:] >= self.ranks[:-1]).all())
+
+    def steps_before_last_run(self, steps: np.ndarray) -> int:
+        """How far the walk goes before it comes to this side's last run, of which more rows may follow."""
+        earlier = np.flatnonzero((steps >= 0) & (self.next_run[steps] < len(self.ranks)))
+        return int(earlier[-1]) + 1 if len(earlier) else 0
 
     def stretches(self, pieces: np.ndarray, matched: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """The first row and the number of rows for each of these pieces; a matched one takes the rest of its run."""
