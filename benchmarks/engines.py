@@ -1,20 +1,27 @@
 """Both engines against PDI fed inside its own JVM."""
 
+from argparse import Namespace
 from collections import deque
 from collections.abc import Iterator
 from functools import partial
+from pathlib import Path
 
 import pyarrow as pa
 
 from benchmarks import data
 from benchmarks.measuring import Comparison, best, require_same, seconds
 from benchmarks.pdi_baseline import pdi_alone_seconds
+from benchmarks.report import speed_table
 from kettle_bridge import Transformation
 
-TARGETS = {"fullname": 20, "cleanse": 8, "group-by": 5, "JavaScript": 1}
+TARGETS = {"fullname": 20, "cleanse": 8, "group-by": 5, "JavaScript": 10}
 BRIDGE_TARGET = 0.7
 BASELINE = "PDI fed inside its own JVM"
 _ROWS_COMPARED = 300_000
+
+
+def measure(scratch: Path, arguments: Namespace) -> str:
+    return speed_table(list(compare(arguments.rows, arguments.slow_rows, arguments.repeats)))
 
 
 def compare(rows: int, slow_rows: int, repeats: int) -> Iterator[Comparison]:

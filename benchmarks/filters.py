@@ -3,6 +3,7 @@
 import filecmp
 import subprocess
 import sys
+from argparse import Namespace
 from collections.abc import Iterator, Sequence
 from functools import partial
 from pathlib import Path
@@ -11,6 +12,7 @@ import pyarrow.csv
 
 from benchmarks import data
 from benchmarks.measuring import ENVIRONMENT, Comparison, best, require_same, seconds
+from benchmarks.report import speed_table
 
 FILTERS = ("kettle-pig", "kettle-hive")
 
@@ -25,6 +27,10 @@ def write_lines(folder: Path, rows: int) -> Path:
         options = pyarrow.csv.WriteOptions(include_header=False, delimiter="\t", quoting_style="none")
         pyarrow.csv.write_csv(data.table("fullname", rows), path, options)
     return path
+
+
+def measure(scratch: Path, arguments: Namespace) -> str:
+    return speed_table(list(compare(scratch, arguments.rows, arguments.repeats)))
 
 
 def compare(folder: Path, rows: int, repeats: int) -> Iterator[Comparison]:

@@ -1,6 +1,8 @@
 """Peak memory at a tenth of the rows and at all of them, each in a process of its own."""
 
+import os
 import sys
+from argparse import Namespace
 from collections import deque
 from collections.abc import Callable, Iterator
 from pathlib import Path
@@ -9,10 +11,15 @@ import psutil
 
 from benchmarks import data, filters
 from benchmarks.measuring import Footprint, peak_memory
+from benchmarks.report import memory_table
 from kettle_bridge import Transformation
 
 
-def footprints(folder: Path, rows: int, parts: list[str]) -> Iterator[Footprint]:
+def measure(scratch: Path, arguments: Namespace) -> str:
+    return memory_table(list(footprints(scratch, arguments.rows)), arguments.rows)
+
+
+def footprints(folder: Path, rows: int) -> Iterator[Footprint]:
     def both(subject: str, peak: Callable[[int], int], note: str = "") -> Footprint:
         return Footprint(subject, peak(rows // 10), peak(rows), note)
 
@@ -37,12 +44,11 @@ def footprints(folder: Path, rows: int, parts: list[str]) -> Iterator[Footprint]
     yield both("Arrow engine, cleanse", engine("arrow", "cleanse"))
     size = sum(batch.nbytes for batch in data.batches("group-by", rows))
     yield both("Arrow engine, group-by", engine("arrow", "group-by"), f"it sorts {size / 1e6:,.0f} MB")
-    for workload in ("fullname", "cleanse") if "engines" in parts else ():
+    for workload in ("fullname", "cleanse") if os.environ.get("KETTLE_HOME") else ():
         yield both(f"PDI through the bridge, {workload}", engine("pdi", workload), "Python and the JVM")
     for name in filters.FILTERS:
         yield both(f"`{name}`, fullname", filtering(name))
-    if "spark" in parts:
-        yield both("Spark, compiling off, fullname", spark_workers, "all Python workers")
+    yield both("Spark, compiling off, fullname", spark_workers, "all Python workers")
 
 
 def _is_spark_worker(process: psutil.Process) -> bool:

@@ -1,5 +1,6 @@
 """`RunKettleTrans` against hand-written Spark, reading Parquet."""
 
+from argparse import Namespace
 from collections.abc import Callable, Iterator
 from functools import partial
 from pathlib import Path
@@ -10,6 +11,7 @@ from pyspark.sql import functions as F
 
 from benchmarks import data, spark_baselines
 from benchmarks.measuring import Comparison, best, require_same, seconds
+from benchmarks.report import speed_table
 from kettle_bridge.udfs.spark import RunKettleTrans
 
 _FILES = 4
@@ -39,6 +41,10 @@ def write_parquet(folder: Path, workload: str, rows: int) -> str:
 
 def drain(frame: DataFrame) -> None:
     frame.write.format("noop").mode("overwrite").save()
+
+
+def measure(scratch: Path, arguments: Namespace) -> str:
+    return speed_table(list(compare(scratch, arguments.rows, arguments.repeats)))
 
 
 def compare(folder: Path, rows: int, repeats: int) -> Iterator[Comparison]:

@@ -1,4 +1,4 @@
-"""The results as Markdown tables and a chart."""
+"""The results as Markdown tables."""
 
 from collections.abc import Sequence
 from pathlib import Path
@@ -10,7 +10,7 @@ from benchmarks.measuring import Comparison, Footprint
 
 def speed_table(comparisons: Sequence[Comparison]) -> str:
     def speed(value: float, unit: str) -> str:
-        return f"{value / 1e6:.2f} M" if unit == "rows/s" else f"{1 / value:.2f} s"
+        return f"{float(f'{value:.3g}'):,.0f}" if unit == "rows/s" else f"{1 / value:.2f} s"
 
     def ratios(each: Comparison) -> tuple[str, str]:
         if each.unit == "rows/s":
@@ -41,32 +41,13 @@ def memory_table(footprints: Sequence[Footprint], rows: int) -> str:
     return tabulate(cells, ("", f"{rows // 10:,} rows", f"{rows:,} rows", ""), "github")
 
 
-def draw_chart(comparisons: Sequence[Comparison], path: Path) -> None:
-    from matplotlib import rc_context
-    from matplotlib.figure import Figure
-
-    shown = [each for each in reversed(comparisons) if each.unit == "rows/s"]
-    with rc_context({"svg.fonttype": "none", "svg.hashsalt": "chart", "font.size": 9}):
-        figure = Figure(figsize=(8, 0.9 + 0.38 * len(shown)), layout="constrained")
-        axes = figure.subplots()
-        places = range(len(shown))
-        bars = axes.barh([at + 0.2 for at in places], [each.speed / 1e6 for each in shown], 0.4, label="kettle-bridge")
-        axes.barh(
-            [at - 0.2 for at in places],
-            [each.baseline_speed / 1e6 for each in shown],
-            0.4,
-            color="0.7",
-            label="baseline",
-        )
-        axes.bar_label(bars, [f"{each.ratio:.1f}×" for each in shown], padding=3)
-        axes.set_yticks(places, [each.subject.replace("`", "") for each in shown])
-        axes.set_xlabel("million rows a second")
-        axes.margins(x=0.08)
-        axes.spines[["top", "right"]].set_visible(False)
-        axes.legend(loc="lower right", frameon=False)
-        figure.savefig(path, metadata={"Date": None, "Creator": None})
-
-
 def replace_section(page: Path, name: str, text: str) -> None:
-    before, start, rest = page.read_text(encoding="utf-8").partition(f"<!-- {name} -->\n")
-    page.write_text(f"{before}{start}{text}\n{rest[rest.index('<!-- end -->') :]}", encoding="utf-8")
+    """A section that the page lacks goes to its end."""
+    before, _, rest = page.read_text(encoding="utf-8").partition(f"<!-- {name} -->
+")
+    after = rest.partition("<!-- end -->
+")[2]
+    page.write_text(f"{before}<!-- {name} -->
+{text}
+<!-- end -->
+{after}", encoding="utf-8")

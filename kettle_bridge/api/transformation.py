@@ -8,8 +8,8 @@ from typing import TYPE_CHECKING, Any
 
 import pyarrow as pa
 
-from kettle_bridge.api.pandas_frames import from_frame, is_frame, to_frame
 from kettle_bridge.api.running import running
+from kettle_bridge.api.tables import as_reader, as_table, converter_like
 from kettle_bridge.documents.secrets import without_secrets
 from kettle_bridge.documents.settings import settings_for
 from kettle_bridge.documents.transformation import TransformationDocument, load_transformation
@@ -58,6 +58,7 @@ class Transformation:
         tables: Mapping[str, Any] | None = None,
         repository: str | PathLike[str] | None = None,
         rhino: str | None = None,
+        memory_limit: int | str | None = None,
     ) -> "Transformation":
         """Read the file and fix its settings. docs/python.md describes each option."""
         if engine not in ENGINES:
@@ -85,6 +86,7 @@ class Transformation:
                 connections=connections,
                 tables=tables,
                 repository=repository,
+                memory_limit=memory_limit,
                 java_options=java_options,
                 rhino=rhino,
             ),
@@ -104,6 +106,18 @@ class Transformation:
                 raise_together([*problems, *survey(likely).problems])
         return cls(request, named_inputs, named_outputs)
 
+    def with_parameters(self, parameters: Mapping[str, object] | None) -> "Transformation":
+        """The same transformation with other values for these parameters. The file is not read again."""
+        if not parameters:
+            return self
+        settings = self.request.settings.with_parameters(self.request.document, parameters)
+        return Transformation(replace(self.request, settings=settings), self.named_inputs, self.named_outputs)
+
+    def _repr_svg_(self) -> str:
+        from kettle_bridge.api.diagram import diagram
+
+        return diagram(self.request)
+
     def input_fields(self) -> RowMeta | dict[str, RowMeta]:
         """The fields that the input step declares; none if it takes the host's schema."""
         request = self.request
@@ -121,34 +135,48 @@ class Transformation:
         return host_lineage(self.request, self.per_input(schema))
 
     def run(
-        self, data: Any = None, counts: dict[str, StepCounts] | None = None, profile: str | PathLike[str] | None = None
+        self,
+        data: Any = None,
+        counts: dict[str, StepCounts] | None = None,
+        profile: str | PathLike[str] | None = None,
+        *,
+        parameters: Mapping[str, object] | None = None,
     ) -> Any:
-        """A pyarrow Table or pandas DataFrame in, the same kind out; a dict of them for a list of steps.
+        """A pyarrow Table, or a pandas or polars DataFrame, in, the same kind out; a dict of them for a list of steps.
 
         `counts`, if given, is filled with each step's rows read, written and rejected. `profile` names a file for the
-        execution profile, which is written even if the run fails.
+        execution profile, which is written even if the run fails. `parameters` hold for this call only.
         """
         given = self.per_input({} if data is None else data)
-        tables = {name: _as_table(value) for name, value in given.items()}
+        tables = {name: as_table(value) for name, value in given.items()}
         schemas = {name: table.schema for name, table in tables.items()}
-        with running(self.request, schemas, counts, profile) as (prepared, counts):
+        with running(self.with_parameters(parameters).request, schemas, counts, profile) as (prepared, counts):
             batches: dict[str, list[pa.RecordBatch]] = {name: [] for name in prepared.output_schemas}
             for name, batch in prepared.stream({name: table.to_batches() for name, table in tables.items()}, counts):
                 batches[name].append(batch)
-        results = {
-            name: pa.Table.from_batches(batches[name], schema) for name, schema in prepared.output_schemas.items()
-        }
-        if any(map(is_frame, given.values())):
-            results = {name: to_frame(table) for name, table in results.items()}
-        return self.per_output(results)
+        convert = converter_like(given.values())
+        return self.per_output(
+            {
+                name: convert(pa.Table.from_batches(batches[name], schema))
+                for name, schema in prepared.output_schemas.items()
+            }
+        )
 
-    def run_batches(self, batches: Any, counts: dict[str, StepCounts] | None = None) -> Iterator[Any]:
+    def run_batches(
+        self,
+        batches: Any,
+        counts: dict[str, StepCounts] | None = None,
+        *,
+        parameters: Mapping[str, object] | None = None,
+    ) -> Iterator[Any]:
         """Run over an iterable of record batches, reading only as far ahead as the steps need.
 
         For a list of input steps pass a dict of iterables. For a list of output steps it gives (step, batch) pairs.
         """
         streams = {name: _with_schema(name, stream) for name, stream in self.per_input(batches).items()}
-        prepared = prepare(self.request, {name: schema for name, (schema, _) in streams.items()})
+        prepared = prepare(
+            self.with_parameters(parameters).request, {name: schema for name, (schema, _) in streams.items()}
+        )
         results = prepared.stream({name: stream for name, (_, stream) in streams.items()}, counts)
         if self.named_outputs is None:
             return (batch for _, batch in results)
@@ -172,17 +200,9 @@ class Transformation:
         return {name: results[step] for step, name in zip(steps, self.named_outputs, strict=True)}
 
 
-def _as_table(data: Any) -> pa.Table:
-    if is_frame(data):
-        return from_frame(data)
-    if isinstance(data, (pa.Table, pa.RecordBatch)):
-        return data if isinstance(data, pa.Table) else pa.Table.from_batches([data])
-    raise KettleBridgeError(f"run takes a pyarrow Table or a pandas DataFrame, not a {type(data).__name__}.")
-
-
 def _with_schema(step: str, batches: Iterable[pa.RecordBatch]) -> tuple[pa.Schema, Iterable[pa.RecordBatch]]:
-    if isinstance(batches, pa.RecordBatchReader):
-        return batches.schema, batches
+    if reader := as_reader(batches):
+        return reader.schema, reader
     rest = iter(batches)
     first = next(rest, None)
     if not isinstance(first, pa.RecordBatch):

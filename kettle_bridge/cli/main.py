@@ -20,6 +20,7 @@ COMMANDS = {
 def main(argv: Sequence[str] | None = None) -> int:
     argv = sys.argv[1:] if argv is None else argv
     parser = argparse.ArgumentParser(prog="kettle-bridge", description="Run Kettle transformations on your own rows.")
+    parser.add_argument("--version", action="version", version=_version() if "--version" in argv else "")
     commands = parser.add_subparsers(dest="command", required=True)
     for name, summary in COMMANDS.items():
         command = commands.add_parser(name, help=summary, description=summary.capitalize() + ".")
@@ -30,3 +31,9 @@ def main(argv: Sequence[str] | None = None) -> int:
     logging.basicConfig(format="%(message)s")
     logging.getLogger("kettle_bridge").setLevel(logging.INFO)
     return run_command(lambda: module.run(arguments))
+
+
+def _version() -> str:
+    from importlib import metadata
+
+    return f"kettle-bridge {metadata.version('kettle-bridge')}"

@@ -23,6 +23,7 @@ def add_setting_options(parser: argparse.ArgumentParser) -> None:
     add("-p", "--parameter", action="append", type=name_and_value, default=[], metavar="NAME=VALUE")
     add("--variable", action="append", type=name_and_value, default=[], metavar="NAME=VALUE")
     add("--locale", help="Java's locale, such as de_DE (default: en_US)")
+    add("--memory-limit", metavar="SIZE", help="past it, rows spill to disk (default: a third of the memory)")
     add("--timezone", help="such as Europe/Berlin (default: this machine's)")
 
 
@@ -70,6 +71,7 @@ def load_from(arguments: argparse.Namespace, **overrides: Any) -> "Transformatio
         "variables": dict(arguments.variable),
         "locale": arguments.locale,
         "timezone": arguments.timezone,
+        "memory_limit": arguments.memory_limit,
         "bignumber": arguments.bignumber,
         "partitioning": {step: keys if keys == "row" else keys.split(",") for step, keys in arguments.partitioning},
         "kettle_home": arguments.kettle_home,

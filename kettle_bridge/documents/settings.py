@@ -1,5 +1,6 @@
 """Everything besides the file that decides a run's rows. It is fixed at loading, so that all workers agree."""
 
+import re
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
@@ -38,9 +39,16 @@ class Settings:
     connections: Mapping[str, Any] = field(default_factory=dict, repr=False)
     tables: Mapping[str, Any] = field(default_factory=dict, repr=False)
     repository: str | None = None  # a file repository or an export of one
+    memory_limit: int | None = None  # in bytes
     # Only in a whole run: what the job entry before left, and the command line's arguments.
     previous: Result | None = field(default=None, repr=False)
     arguments: tuple[str, ...] = field(default=(), repr=False)
+
+    def with_parameters(self, document: TransformationDocument, parameters: Mapping[str, object]) -> "Settings":
+        given = {name: value or document.parameters[name] for name, value in _declared(document, parameters).items()}
+        variables = {**self.variables, **given}
+        secrets = (*secrets_in(document.root, variables), *self.secrets)
+        return replace(self, parameters={**self.parameters, **given}, variables=variables, secrets=secrets)
 
     def in_timezone(self, timezone: str) -> "Settings":
         return replace(self, environment=checked_environment(replace(self.environment, timezone=timezone)))
@@ -59,14 +67,9 @@ def settings_for(
     repository: str | PathLike[str] | None = None,
     java_options: Sequence[str] = (),
     rhino: str | None = None,
+    memory_limit: int | str | None = None,
 ) -> Settings:
-    given, extra = _as_text(parameters), _as_text(variables)
-    unknown = [name for name in given if name not in document.parameters]
-    if unknown:
-        raise KettleBridgeError(
-            f"{document.file}: declares no parameter {quoted(unknown)}; it declares {quoted(document.parameters)}. "
-            "Correct the name, or pass it as a variable."
-        )
+    given, extra = _declared(document, parameters), _as_text(variables)
     system = system_properties(java_options)
     # The JVM has its encoding before PDI reads kettle.properties.
     properties = {name: value for name, value in machine_variables(kettle_home).items() if name != "file.encoding"}
@@ -91,7 +94,31 @@ def settings_for(
         dict(connections or {}),
         dict(tables or {}),
         fspath(repository) if repository else None,
+        _bytes_in(memory_limit),
     )
+
+
+def _declared(
+    document: TransformationDocument | JobDocument, parameters: Mapping[str, object] | None
+) -> dict[str, str]:
+    given = _as_text(parameters)
+    unknown = [name for name in given if name not in document.parameters]
+    if unknown:
+        raise KettleBridgeError(
+            f"{document.file}: declares no parameter {quoted(unknown)}; it declares {quoted(document.parameters)}. "
+            "Correct the name, or pass it as a variable."
+        )
+    return given
+
+
+def _bytes_in(size: int | str | None) -> int | None:
+    if size is None:
+        return None
+    found = re.fullmatch(r"(\d+(?:\.\d+)?) ?(?:([KMGT])I?)?B?", str(size).strip().upper())
+    count = int(float(found[1]) * 1024 ** " KMGT".index(found[2] or " ")) if found else 0
+    if count < 2**20:
+        raise KettleBridgeError(f"memory_limit is {size!r}; give at least a megabyte, as in '512MB' or '4GB'.")
+    return count
 
 
 def _locale_in(system: Mapping[str, str]) -> str:

@@ -6,7 +6,7 @@ from graphlib import CycleError, TopologicalSorter
 
 from kettle_bridge.documents.transformation import TransformationDocument
 from kettle_bridge.errors import KettleBridgeError, quoted
-from kettle_bridge.steps.registry import has_trait
+from kettle_bridge.steps.registry import find_step_type, has_trait
 from kettle_bridge.steps.traits import Trait
 
 
@@ -92,15 +92,13 @@ def find_ends(
 ) -> tuple[str, ...]:
     """The document's spelling of the steps named for a `side`, input or output.
 
-    In a sub-transformation, its one Mapping input and output stand for INPUT and OUTPUT.
+    A file with exactly one possible input or output step needs no step called INPUT or OUTPUT.
     """
     found = []
     for name in names:
         step = document.find(name)
         if step is None and name == side.upper():
-            trait = Trait.MAPPING_INPUT if side == "input" else Trait.MAPPING_OUTPUT
-            stand_ins = [step for step in document.steps.values() if has_trait(step.type, trait)]
-            step = stand_ins[0] if len(stand_ins) == 1 else None
+            step = document.find(_only_possible_end(document, side))
         if step:
             found.append(step.name)
             continue
@@ -112,3 +110,24 @@ def find_ends(
             )
         )
     return tuple(found)
+
+
+def _only_possible_end(document: TransformationDocument, side: str) -> str | None:
+    def having(trait: Trait, names: Iterable[str]) -> list[str]:
+        return [name for name in names if has_trait(document.steps[name].type, trait)]
+
+    if side == "input":
+        first = likely_inputs(document)
+        possible = (
+            having(Trait.MAPPING_INPUT, document.steps)
+            or [
+                name
+                for name in first
+                if not find_step_type(document.steps[name].type) or having(Trait.FETCHES_ROWS, [name])
+            ]
+            or first
+        )
+    else:
+        last = likely_outputs(document)
+        possible = having(Trait.MAPPING_OUTPUT, document.steps) or [n for n in last if not having(Trait.STOPS_RUN, [n])]
+    return possible[0] if len(possible) == 1 else None

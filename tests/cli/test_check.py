@@ -30,13 +30,12 @@ def test_steps_hops_fields_engine_and_partitioning_are_shown(command, tmp_path):
         assert line in result.out
 
 
-def test_a_file_without_input_lists_the_likely_steps_and_its_side_branches(command, tmp_path):
+def test_a_file_without_input_takes_its_source_and_lists_its_side_branches(command, tmp_path):
     steps = [step("TableInput", "Orders"), step("Dummy", "OUTPUT"), step("Mail", "Tell")]
     path = Ktr(steps, [("Orders", "OUTPUT"), ("Orders", "Tell")]).write(tmp_path / "x.ktr")
     result = command("check", path)
-    assert result.status == 1
-    assert "no step 'INPUT'" in result.out
-    assert "likely steps: 'Orders'" in result.out
+    assert result.status == 0
+    assert "Fields in, at 'Orders'" in result.out
     report = json.loads(command("check", path, "--input-step", "Orders", "--json").out)
     assert {each["name"]: each["role"] for each in report["steps"]}["Tell"] == "side branch"
     assert report["problems"] == []
