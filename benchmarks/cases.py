@@ -66,9 +66,9 @@ class Case:
     table: pa.Table
 
 
-def scaled_cases(folder: Path, rows: int, only: str = "") -> Iterator[Case]:
+def scaled_cases(folder: Path, rows: int) -> Iterator[Case]:
     """Cases in which the transformation is meant to fail are left out."""
-    for file in sorted(folder.glob(f"*{only}*.json")):
+    for file in sorted(folder.glob("*.json")):
         case = json.loads(file.read_text(encoding="utf-8"))
         if "fails_in_step" not in case:
             options = {key: case[key] for key in ("input_step", "output_step", "parameters")} | SETTINGS

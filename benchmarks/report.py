@@ -43,11 +43,6 @@ def memory_table(footprints: Sequence[Footprint], rows: int) -> str:
 
 def replace_section(page: Path, name: str, text: str) -> None:
     """A section that the page lacks goes to its end."""
-    before, _, rest = page.read_text(encoding="utf-8").partition(f"<!-- {name} -->
-")
-    after = rest.partition("<!-- end -->
-")[2]
-    page.write_text(f"{before}<!-- {name} -->
-{text}
-<!-- end -->
-{after}", encoding="utf-8")
+    before, _, rest = page.read_text(encoding="utf-8").partition(f"<!-- {name} -->\n")
+    after = rest.partition("<!-- end -->\n")[2]
+    page.write_text(f"{before}<!-- {name} -->\n{text}\n<!-- end -->\n{after}", encoding="utf-8")
