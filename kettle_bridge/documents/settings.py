@@ -40,6 +40,7 @@ class Settings:
     tables: Mapping[str, Any] = field(default_factory=dict, repr=False)
     repository: str | None = None  # a file repository or an export of one
     memory_limit: int | None = None  # in bytes
+    kettle_home: str | None = None
     # Only in a whole run: what the job entry before left, and the command line's arguments.
     previous: Result | None = field(default=None, repr=False)
     arguments: tuple[str, ...] = field(default=(), repr=False)
@@ -95,6 +96,7 @@ def settings_for(
         dict(tables or {}),
         fspath(repository) if repository else None,
         _bytes_in(memory_limit),
+        kettle_home=kettle_home,
     )
 
 

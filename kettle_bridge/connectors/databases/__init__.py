@@ -1,0 +1,1 @@
+"""One client for PostgreSQL, MySQL, SQLite and any database with a JDBC driver."""
