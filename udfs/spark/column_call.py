@@ -47,8 +47,8 @@ Argument = tuple[pa.Array, KettleType | Foreign]
 
 @dataclass(frozen=True)
 class ColumnCall:
-    prepared: BoundTransformation
-    fields: RowMeta  # what it was prepared for; an argument of another type is converted
+    bound: BoundTransformation
+    fields: RowMeta  # what it was planned for; an argument of another type is converted
     result: pa.Schema
 
     def on_arrow(self, *columns: pa.Array) -> pa.Array:
@@ -78,11 +78,11 @@ class ColumnCall:
 
     @property
     def _origin(self) -> Origin:
-        return Origin(self.prepared.file, *self.prepared.input_schemas)
+        return Origin(self.bound.file, *self.bound.input_schemas)
 
     def _argument(self, column: pa.Array) -> Argument:
         kind = kettle_type(column.type)
-        return from_host(column, kind, self.prepared.timezone), kind
+        return from_host(column, kind, self.bound.timezone), kind
 
     def _decoded(self, host: pa.DataType | None, series: Any) -> Argument:
         texts = _array_of(series, pa.string())
@@ -99,14 +99,14 @@ class ColumnCall:
         return self._argument(texts.cast(host))
 
     def _run(self, arguments: Sequence[Argument]) -> list[pa.Array]:
-        prepared, origin = self.prepared, self._origin
-        with plain_errors(prepared.secrets):
+        bound, origin = self.bound, self._origin
+        with plain_errors(bound.secrets):
             check_count(origin, self.fields, len(arguments))
             columns = [self._converted(*each, holder) for each, holder in zip(arguments, self.fields, strict=True)]
             batch = record_batch(columns, self.fields.names, len(columns[0]))
-            batches = [each for _, each in prepared.run.execute({origin.step: [batch]})]
-            ((step, fields),) = prepared.run.outputs.items()
-            origin, given = Origin(prepared.file, step), sum(each.num_rows for each in batches)
+            batches = [each for _, each in bound.run.execute({origin.step: [batch]})]
+            ((step, fields),) = bound.run.outputs.items()
+            origin, given = Origin(bound.file, step), sum(each.num_rows for each in batches)
             if given != batch.num_rows:
                 raise origin.error(f"it gave {given} rows for {batch.num_rows}, not one for each. Use .transform(df).")
             results = []
@@ -114,7 +114,7 @@ class ColumnCall:
                 pieces = [each.column(at) for each in batches] or [pa.array([], storage_type(holder.type))]
                 column = pieces[0] if len(pieces) == 1 else pa.concat_arrays(pieces)
                 try:
-                    results.append(to_host(column, holder.type, host, prepared.timezone))
+                    results.append(to_host(column, holder.type, host, bound.timezone))
                 except RowError as error:
                     raise origin.error(f"field '{holder.name}': {error}") from None
             return results

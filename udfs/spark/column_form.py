@@ -20,9 +20,12 @@ from kettle_bridge.engines.spark.schemas import arrow_type, spark_type
 from kettle_bridge.engines.spark.segments import is_repeatable
 from kettle_bridge.errors import KettleBridgeError, Origin, UnsupportedError
 from kettle_bridge.plan.partitioning import Scope
+from kettle_bridge.plan.resources import Access
 from kettle_bridge.planner.inputs import declared_fields
 from kettle_bridge.planner.request import Request
+from kettle_bridge.planner.survey import survey
 from kettle_bridge.runtime.engine_choice import prepare
+from kettle_bridge.steps.registry import find_step_type
 from kettle_bridge.udfs.spark.column_call import ENCODED_TYPES, ColumnCall, check_count
 from kettle_bridge.values.types import BINARY, BOOLEAN, STRING, Foreign
 
@@ -47,18 +50,23 @@ class ColumnForm:
             arriving, fields = schema, row_meta(schema, request.settings.environment)
         if not fields or any(isinstance(holder.type, Foreign) for holder in fields):
             raise self.origin.error("a function of columns takes one or more of Kettle's types. Use .transform(df).")
-        prepared = prepare(request, {step: arriving}, by_position=True, zoned=True)
-        _check_one_to_one(prepared)
-        ((output, result),) = prepared.output_schemas.items()
+        bound = prepare(request, {step: arriving}, by_position=True, zoned=True)
+        if writer := writing_step(request, bound):
+            raise Origin(file, writer).unsupported(
+                "it writes, and Spark may call a function of columns twice for a row. Use .transform(df).",
+                "writing in a function of columns",
+            )
+        _check_one_to_one(bound)
+        ((output, result),) = bound.output_schemas.items()
         if schema is None:
             # The arguments' own types are not known yet, so none can be kept.
-            kinds = [host_type(holder.type, request.bignumber, "UTC") for holder in prepared.run.outputs[output]]
+            kinds = [host_type(holder.type, request.bignumber, "UTC") for holder in bound.run.outputs[output]]
             result = pa.schema(zip(result.names, kinds, strict=True))
         self.result = StructType([StructField(each.name, spark_type(each.type)) for each in result])
         self.fields, self.name = fields, result.names[0] if len(result) == 1 else request.document.name or "kettle"
-        call = ColumnCall(prepared, fields, pa.schema((each.name, arrow_type(each.dataType)) for each in self.result))
-        self.parcel = Bundle(call, prepared.plan.needs if prepared.plan else ())
-        self.is_repeatable = prepared.plan is not None and all(map(is_repeatable, prepared.plan.operators))
+        call = ColumnCall(bound, fields, pa.schema((each.name, arrow_type(each.dataType)) for each in self.result))
+        self.bundle = Bundle(call, bound.plan.needs if bound.plan else ())
+        self.is_repeatable = bound.plan is not None and all(map(is_repeatable, bound.plan.operators))
         self.has_arrow_udfs = hasattr(F, "arrow_udf") and tuple(map(int, spark_version.split(".")[:2])) >= (4, 1)
 
     def call(self, columns: Sequence[Column | str]) -> Column:
@@ -80,7 +88,7 @@ class ColumnForm:
         spark.udf.register(name, udf)
 
     def _udf(self, kind: Any, method: str, **options: Any) -> Any:
-        call = self.parcel
+        call = self.bundle
 
         def kettle(*columns):  # type: ignore[no-untyped-def]  # Spark would read a kind of UDF into annotations.
             return getattr(call, method)(*columns)
@@ -96,14 +104,26 @@ def declared_schema(request: Request, step: str, advice: str) -> pa.Schema:
     return pa.schema((holder.name, host_type(holder.type, (38, 18), INSTANT.tz)) for holder in fields)
 
 
-def _check_one_to_one(prepared: BoundTransformation) -> None:
-    partitioning = prepared.partitioning
+def writing_step(request: Request, bound: BoundTransformation) -> str | None:
+    """The first step that changes something outside the run."""
+    if bound.plan:
+        return next((write.origin.step for write in bound.plan.writes), None)
+    found = survey(
+        request, {name: row_meta(each, request.settings.environment) for name, each in bound.input_schemas.items()}
+    )
+    changing = {step for step, each in found.resources if each.access in (Access.WRITE, Access.START)}
+    kinds = {step: find_step_type(request.document.steps[step].type) for step in found.working}
+    return next((step for step, kind in kinds.items() if step in changing or (kind and kind.written_fields)), None)
+
+
+def _check_one_to_one(bound: BoundTransformation) -> None:
+    partitioning = bound.partitioning
     if partitioning.scope is Scope.ROW and partitioning.one_to_one is not False:
         return
     unknown = partitioning.unknown_steps
     declare = f""", or, if it goes row by row, pass partitioning={{"{unknown[0]}": "row"}}""" if unknown else ""
     raise UnsupportedError(
-        f"{prepared.file}: a function of columns must give one row for each, from that row alone, but "
+        f"{bound.file}: a function of columns must give one row for each, from that row alone, but "
         f"{'; '.join(partitioning.reasons)}. Use .transform(df){declare}.",
         "not one row in, one row out",
     )

@@ -10,16 +10,20 @@ from pyspark.sql import Column, DataFrame, SparkSession
 from pyspark.sql.types import StructField, StructType
 
 from kettle_bridge.api.transformation import Transformation
+from kettle_bridge.documents.secrets import without_secrets
 from kettle_bridge.engines.base import StepCounts
-from kettle_bridge.engines.spark.backend import Backend
-from kettle_bridge.engines.spark.on_pdi import results_on_pdi
-from kettle_bridge.engines.spark.rows import SparkBuild
-from kettle_bridge.engines.spark.schemas import Layout, arrow_schema, spark_type
+from kettle_bridge.engines.bound import BoundTransformation
+from kettle_bridge.engines.spark.context import setting
+from kettle_bridge.engines.spark.explain import explain
+from kettle_bridge.engines.spark.on_pdi import PdiPlacement, place_on_pdi, results_on_pdi
+from kettle_bridge.engines.spark.run import SparkRun, context_for
+from kettle_bridge.engines.spark.schemas import arrow_schema, spark_type
 from kettle_bridge.errors import KettleBridgeError
 from kettle_bridge.jdk.zones import portable_zone_id
+from kettle_bridge.plan.session import Session
 from kettle_bridge.planner.request import Request
 from kettle_bridge.runtime.engine_choice import prepare
-from kettle_bridge.udfs.spark.column_form import ColumnForm, declared_schema
+from kettle_bridge.udfs.spark.column_form import ColumnForm, declared_schema, writing_step
 
 if TYPE_CHECKING:
     from kettle_bridge.lineage import Lineage
@@ -30,9 +34,13 @@ Frames = DataFrame | Mapping[str, DataFrame]
 
 
 class RunKettleTrans:
-    """Takes the arguments of `Transformation.load`. With `compile=False`, no step becomes a Spark expression."""
+    """Takes the arguments of `Transformation.load`.
 
-    def __init__(self, path: str | PathLike[str], *arguments: Any, compile: bool = True, **options: Any) -> None:
+    Steps become Spark expressions where that is estimated to be quicker; with `compile=True` wherever they can, and
+    with `compile=False` nowhere.
+    """
+
+    def __init__(self, path: str | PathLike[str], *arguments: Any, compile: bool | None = None, **options: Any) -> None:
         self._compile = compile
         self._options = signature(Transformation.load).bind(path, *arguments, **options).arguments
         self._loaded: dict[str | None, Transformation] = {}
@@ -52,16 +60,42 @@ class RunKettleTrans:
         """Make the column form a function of Spark SQL."""
         self._column_form(spark, schema).register(spark, name)
 
-    def transform(self, data: Frames, counts: dict[str, StepCounts] | None = None) -> Any:
+    def transform(
+        self, data: Frames, counts: dict[str, StepCounts] | None = None, parameters: Mapping[str, object] | None = None
+    ) -> Any:
         """The rows that one Kettle would give. For a list of steps it takes, or gives, a dict of DataFrames.
 
-        With `counts` the job runs at once, and fills it with each step's rows read, written and rejected.
+        With `counts` the job runs at once, and fills it with each step's rows read, written and rejected. A
+        transformation that writes also runs at once, and has committed when this returns. `parameters` hold for
+        this call alone.
         """
-        return self._transformation.per_output(self._build(data, counts, only_explaining=False)[1])
+        frames, spark = self._frames(data)
+        if counts is not None and any(frame.isStreaming for frame in frames.values()):
+            raise KettleBridgeError("a stream has no end at which to count its rows. Pass counts inside foreachBatch.")
+        request, bound = self._bind(frames, spark, parameters)
+        with without_secrets(bound.secrets), Session() as session:
+            if bound.plan:
+                run = SparkRun.of(
+                    spark, bound.plan, request, frames, bound.output_schemas, self._compile, counts is not None
+                )
+                results = run.results(session, counts)
+            else:
+                placement = _place_on_pdi(request, bound, frames)
+                results = results_on_pdi(context_for(spark, frames, bound.secrets), bound, placement, frames, counts)
+        named = {name: frame.toDF(*bound.output_schemas[name].names) for name, frame in results.items()}
+        return self._transformation.per_output(named)
 
     def explain(self, data: Frames | None = None) -> str:
         """What `transform` would run where, and why. Without data, it takes the input step's declared fields."""
-        return "\n".join(self._build(self._or_declared(data), None, only_explaining=True)[0].notes)
+        frames, spark = self._frames(self._or_declared(data))
+        request, bound = self._bind(frames, spark)
+        lines = [f"{bound.file} runs on the {bound.engine} engine: {bound.engine_reason}"]
+        if not bound.plan:
+            return "\n".join([*lines, str(_place_on_pdi(request, bound, frames))])
+        if bound.plan.needs:
+            lines.append(f"Workers need: {', '.join(sorted(bound.plan.needs))}")
+        run = SparkRun.of(spark, bound.plan, request, frames, bound.output_schemas, self._compile, counting=False)
+        return "\n".join([*lines, *explain(run.physical_plan)])
 
     def lineage(self, data: Frames | None = None) -> "Lineage":
         """The graph that links the columns of the data, as datasource `input`, to those of `output`."""
@@ -70,28 +104,15 @@ class RunKettleTrans:
         frames, session = self._frames(self._or_declared(data))
         return host_lineage(self._request(session), {name: arrow_schema(each.schema) for name, each in frames.items()})
 
-    def _build(
-        self, data: Frames, counts: dict[str, StepCounts] | None, only_explaining: bool
-    ) -> tuple[SparkBuild, dict[str, DataFrame]]:
-        frames, session = self._frames(data)
-        request = self._request(session)
-        prepared = prepare(request, {name: arrow_schema(frame.schema) for name, frame in frames.items()}, zoned=True)
-        build = SparkBuild(
-            session,
-            Layout(field.dataType for frame in frames.values() for field in frame.schema),
-            any(frame.isStreaming for frame in frames.values()),
-            prepared.secrets,
-            frozenset(prepared.plan.needs if prepared.plan else ()),
-            only_explaining,
-        )
-        if build.streaming and counts is not None:
-            raise KettleBridgeError("a stream has no end at which to count its rows. Pass counts inside foreachBatch.")
-        build.notes.append(f"{prepared.file} runs on the {prepared.engine} engine: {prepared.engine_reason}")
-        if build.needs:
-            build.notes.append(f"Workers need: {', '.join(sorted(build.needs))}")
-        if prepared.plan is None:
-            return build, results_on_pdi(build, prepared, frames, any(request.declared_keys.values()), counts)
-        return build, Backend(build, prepared, frames, request.declared_keys, self._compile, counts).results()
+    def _repr_svg_(self) -> str:
+        return self._transformation._repr_svg_()
+
+    def _bind(
+        self, frames: Mapping[str, DataFrame], spark: SparkSession, parameters: Mapping[str, object] | None = None
+    ) -> tuple[Request, BoundTransformation]:
+        request = self._request(spark, parameters)
+        schemas = {name: arrow_schema(frame.schema) for name, frame in frames.items()}
+        return request, prepare(request, schemas, zoned=True)
 
     def _frames(self, data: Frames) -> tuple[dict[str, DataFrame], SparkSession]:
         frames = self._transformation.per_input(data)
@@ -117,22 +138,27 @@ class RunKettleTrans:
         return ColumnForm(self._request(session), given, session.version)
 
     def _load(self, session: SparkSession | None) -> Transformation:
-        home = self._options.get("kettle_home") or (session.conf.get(KETTLE_HOME_SETTING, None) if session else None)
+        home = self._options.get("kettle_home") or (setting(session, KETTLE_HOME_SETTING) if session else None)
         if home not in self._loaded:
             # The session's time zone takes the place of this one.
             zone = self._options.get("timezone") or "UTC"
             self._loaded[home] = Transformation.load(**{**self._options, "kettle_home": home, "timezone": zone})
         return self._loaded[home]
 
-    def _request(self, session: SparkSession) -> Request:
-        request = self._load(session).request
+    def _request(self, session: SparkSession, parameters: Mapping[str, object] | None = None) -> Request:
+        request = self._load(session).with_parameters(parameters).request
         if self._options.get("timezone"):
             return request
-        setting = str(session.conf.get("spark.sql.session.timeZone"))
-        zone = portable_zone_id(setting)
+        name = str(session.conf.get("spark.sql.session.timeZone"))
+        zone = portable_zone_id(name)
         if zone is None:
-            raise KettleBridgeError(f"the session's time zone '{setting}' is unknown to Kettle. Pass a timezone.")
+            raise KettleBridgeError(f"the session's time zone '{name}' is unknown to Kettle. Pass a timezone.")
         return replace(request, settings=request.settings.in_timezone(zone))
+
+
+def _place_on_pdi(request: Request, bound: BoundTransformation, frames: Mapping[str, DataFrame]) -> PdiPlacement:
+    streaming = any(frame.isStreaming for frame in frames.values())
+    return place_on_pdi(bound, writing_step(request, bound), any(request.declared_keys.values()), streaming)
 
 
 def _is_frame(value: object) -> bool:

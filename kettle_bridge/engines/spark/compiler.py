@@ -8,30 +8,29 @@ fails. Branches are masks over the same rows, which therefore stay in their orde
 import re
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import replace
+from dataclasses import dataclass
 from typing import NamedTuple
-
-from pyspark.sql import DataFrame
 
 from kettle_bridge.documents.secrets import redact
 from kettle_bridge.engines.spark import sql
-from kettle_bridge.engines.spark.rows import Rows, SparkBuild
-from kettle_bridge.engines.spark.segments import Block
+from kettle_bridge.engines.spark.schemas import Layout
+from kettle_bridge.engines.spark.segments import Block, Live
 from kettle_bridge.engines.spark.sql import ALWAYS, NEVER, Sql
 from kettle_bridge.engines.spark.translations import translation_for
 from kettle_bridge.engines.spark.translations.registry import NoTranslationError, Scope
 from kettle_bridge.plan.expressions import Call, Case, Column, Expression, Literal, columns_in, walk
-from kettle_bridge.plan.operators import Compute, Explode, Filter, Operator, SortKey, Union, Values
+from kettle_bridge.plan.operators import Compute, Explode, Filter, Operator, Union, Values
 from kettle_bridge.values.types import BINARY, DATE, STRING, Foreign, ListOf
 
 # Spark walks its plans by recursion, and its compiler gives up on very long methods.
-_MOST_LAYERS = 150
+_MOST_LAYERS = 180
 _MOST_BRANCHES = 500
 # To push a filter down, Spark writes out every column that it reads. This many calls in that are too many.
 _LARGEST_WRITTEN_OUT = 3000
 # Spark makes one Java method of neighbouring operators. Past 8,000 bytes, at about 50 a call, it is never optimised.
 _CALLS_PER_METHOD = 110
 _TEMPORARY = re.compile(r"\bt\d+_\b")
+_NAME = re.compile(r"\b[ct]\d+_\w*")
 
 # The conditions that a row meets on its way to an operator, with the outcome of each.
 Path = frozenset[tuple[Column, bool]]
@@ -42,44 +41,85 @@ class _Outcome(NamedTuple):
     error: str | None = None
 
 
+class Translated(NamedTuple):
+    obstacle: str  # why a block has no exact translation; empty if it has one
+    calls: int  # the size of its SQL
+
+
+class _Clause(NamedTuple):
+    sql: str
+    names: tuple[str, ...] = ()  # the columns that it adds; none for a filter
+
+
+@dataclass(frozen=True)
+class Query:
+    """Projections and filters, one on top of another."""
+
+    layers: tuple[tuple[_Clause, ...], ...]
+    leaving: frozenset[Column]
+    values: Mapping[Column, str]  # the SQL for the columns that it makes
+    indexes: tuple[Column, ...]  # of the rows that it makes from one
+    can_fail: bool
+
+    def clauses(self, arriving: Sequence[str], results: Mapping[str, str]) -> list[tuple[str, list[str]]]:
+        """Each `select` or `where` in turn. A select passes on only what is still read, so planning stays linear."""
+        read = {name for each in results.values() for name in _NAME.findall(each)}
+        plan: list[tuple[list[_Clause], set[str]]] = []
+        for layer in reversed(self.layers):
+            kept = [each for each in layer if len(each.names) != 1 or each.names[0] in read]
+            read = read.difference(*(each.names for each in kept))
+            plan.append((kept, read))
+            read = read.union(*(_NAME.findall(each.sql) for each in kept))
+        clauses, present = [], list(arriving)
+        for kept, passed in reversed(plan):
+            if kept and not kept[0].names:
+                clauses.append(("where", [kept[0].sql]))
+            elif kept:
+                passing = [name for name in present if name in passed]
+                added = [
+                    f"{each.sql} AS ({', '.join(each.names)})" if each.names[1:] else f"{each.sql} AS {each.names[0]}"
+                    for each in kept
+                ]
+                clauses.append(("select", (["*"] if passing == present else passing) + added))
+                present = passing + [name for each in kept for name in each.names]
+        return [*clauses, ("select", [f"{value} AS {name}" for name, value in results.items()])]
+
+
 class Compiler:
-    def __init__(self, build: SparkBuild, live: Mapping[Operator, frozenset[Column]]) -> None:
-        self.build, self.live = build, live
-        self.frame: DataFrame | None = None  # None while only surveying
+    def __init__(self, layout: Layout, live: Live, guarded: bool = False) -> None:
+        self.layout, self.live = layout, live
+        self.guarded = guarded  # something before can fail, so no filter may be pushed down
         self.values: dict[Column, Sql] = {}
         self.known: dict[Expression, _Outcome] = {}
-        self.layers: dict[int, list[str]] = defaultdict(list)  # not yet in the frame; each reads only earlier ones
+        self.applied: list[tuple[_Clause, ...]] = []
+        self.layers: dict[int, list[_Clause]] = defaultdict(list)  # not yet applied; each reads only earlier ones
         self.depth: dict[str, int] = {}
         self.size: dict[str, int] = {}
         self.names = 0
-        self.applied_layers = 0
+        self.calls = 0
         self.calls_in_method = 0
         self.failures: list[str] = []
-        self.guarded = False
         self.indexes: list[Column] = []
 
-    def survey(self, blocks: Sequence[Block]) -> list[str]:
-        """For each block, why it has no exact form; empty if it has."""
-        reasons = []
+    def survey(self, blocks: Sequence[Block]) -> list[Translated]:
+        found = []
         for block in blocks:
+            obstacle, before = "", self.calls
             try:
                 self._block(block)
-                if self.applied_layers + len(self.layers) > _MOST_LAYERS:
+                if len(self.applied) + len(self.layers) > _MOST_LAYERS:
                     raise NoTranslationError("the stretch is too long for Spark's compiler")
-                reasons.append("")
             except NoTranslationError as error:
-                reasons.append(str(error))
-        return reasons
+                obstacle = str(error)
+            found.append(Translated(obstacle, self.calls - before))
+        return found
 
-    def run(self, rows: Rows, blocks: Sequence[Block], leaving: Iterable[Column]) -> Rows:
-        self.frame, self.guarded = rows.frame, rows.can_fail
+    def compile(self, blocks: Sequence[Block], leaving: Iterable[Column]) -> Query:
         for block in blocks:
             self._block(block)
         self._flush()
-        order = (*rows.order, *map(SortKey, self.indexes)) if rows.order else ()
-        columns = self.build.layout.in_order([*leaving, *(key.column for key in order)])
-        frame = self.frame.selectExpr([f"{self._column(column)} AS {rows.name(column)}" for column in columns])
-        return replace(rows, frame=frame, columns=columns, order=order, can_fail=self.guarded)
+        values = {column: str(value) for column, value in self.values.items()}
+        return Query(tuple(self.applied), frozenset(leaving), values, tuple(self.indexes), self.guarded)
 
     def _block(self, block: Block) -> None:
         masks: dict[Operator, str] = {block.entry: "TRUE"}
@@ -98,7 +138,7 @@ class Compiler:
                 paths[operator] = _exclusive([paths[branch] for branch in operator.branches])
                 masks[operator] = self._rejoin(operator, [masks[branch] for branch in operator.branches])
             elif not isinstance(operator, Explode):
-                raise NoTranslationError("a script runs only there")
+                raise NoTranslationError("a script, reader or lookup runs only there")
             elif operator is not block.exit or any(operator in other.inputs for other in block.operators):
                 raise NoTranslationError("a branch makes several rows of one")
         if masks[block.exit] != "TRUE":
@@ -121,6 +161,7 @@ class Compiler:
             self.failures.append(
                 f"WHEN {mask} AND {error} IS NOT NULL THEN raise_error({self._blame(operator, error)})"
             )
+            self.calls += self.failures[-1].count("(")
             self.calls_in_method += sql.generated_calls(self.failures[-1])
         self.values[operator.column] = value
 
@@ -134,7 +175,7 @@ class Compiler:
         return f"concat({', '.join(pieces + [sql.text(')')] * bool(read))})"
 
     def _rejoin(self, union: Union, masks: Sequence[str]) -> str:
-        for column in self.build.layout.in_order(self.live[union] & union.sources().keys()):
+        for column in self.layout.in_order(self.live[union] & union.sources().keys()):
             choices = zip(masks, map(self._column, union.columns[column]), strict=True)
             merged = f"CASE {' '.join(f'WHEN {mask} THEN {value}' for mask, value in choices)} END"
             self.values[column] = Sql(self._bind(merged), column.type)
@@ -145,15 +186,14 @@ class Compiler:
         items = self._bind(str(over) if operator.element else f"IF({over} > 0, sequence(1L, {over}), NULL)")
         self._flush()
         index, element = self._fresh(), self._fresh()
-        if self.frame is not None:
-            self.frame = self.frame.selectExpr("*", f"posexplode({items}) AS ({index}, {element})")
+        self.applied.append((_Clause(f"posexplode({items})", (index, element)),))
         self.values[operator.index] = Sql(f"CAST({index} AS BIGINT)", operator.index.type)
         if operator.element:
             self.values[operator.element] = Sql(element, operator.element.type)
         self.indexes.append(operator.index)
 
     def _column(self, column: Column) -> Sql:
-        return self.values.get(column) or Sql(self.build.layout.name(column), column.type)
+        return self.values.get(column) or Sql(self.layout.name(column), column.type)
 
     def _expression(self, expression: Expression) -> _Outcome:
         if isinstance(expression, Column):
@@ -205,21 +245,19 @@ class Compiler:
         name, read = self._fresh(), _TEMPORARY.findall(expression)
         self.depth[name] = 1 + max((self.depth.get(other, 0) for other in read), default=0)
         self.size[name] = expression.count("(") + 1 + sum(self.size.get(other, 0) for other in read)
-        self.layers[self.depth[name]].append(f"{expression} AS {name}")
+        self.layers[self.depth[name]].append(_Clause(expression, (name,)))
+        self.calls += expression.count("(") + 1
         self.calls_in_method += sql.generated_calls(expression)
         return name
 
     def _flush(self, ends_method: bool = False) -> None:
-        """Put the waiting columns into the frame, and behind them the guard."""
+        """Apply the waiting columns, and behind them the guard."""
         guard = None
         if ends_method or self.failures or max(self.size.values(), default=0) > _LARGEST_WRITTEN_OUT:
             guard = self._fresh()
             check = f"CASE {' '.join(self.failures)} ELSE {ALWAYS} END" if self.failures else ALWAYS
-            self.layers[max(self.layers, default=0) + 1].append(f"{check} AS {guard}")
-        for depth in sorted(self.layers):
-            self.applied_layers += 1
-            if self.frame is not None:
-                self.frame = self.frame.selectExpr("*", *self.layers[depth])
+            self.layers[max(self.layers, default=0) + 1].append(_Clause(check, (guard,)))
+        self.applied += [tuple(self.layers[depth]) for depth in sorted(self.layers)]
         self.layers.clear()
         self.depth.clear()
         if guard:
@@ -229,8 +267,7 @@ class Compiler:
             self.size.clear()
 
     def _keep(self, condition: str) -> None:
-        if self.frame is not None:
-            self.frame = self.frame.where(condition)
+        self.applied.append((_Clause(condition),))
 
 
 def _exclusive(branches: Sequence[list[Path]]) -> list[Path]:

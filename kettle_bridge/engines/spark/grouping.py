@@ -8,27 +8,17 @@ from pyspark.sql import functions as F
 from kettle_bridge.engines.spark.rows import Rows
 from kettle_bridge.plan.expressions import Column
 from kettle_bridge.plan.functions.aggregates import first
-from kettle_bridge.plan.functions.windows import row_number
-from kettle_bridge.plan.operators import Aggregate, Grouped, SortKey, Window
+from kettle_bridge.plan.operators import Aggregate, Grouped, SortKey
 from kettle_bridge.values.types import INTEGER
 
 # Spark's monotonically increasing id has the partition above this many bits, and the row's index in it below.
 _INDEX_BITS = 33
 
 
-def spans_all_rows(operator: Grouped) -> bool:
-    return not operator.keys or (isinstance(operator, Aggregate) and operator.row_if_empty)
-
-
-def only_numbers_rows(operator: Grouped) -> bool:
-    return isinstance(operator, Window) and all(call.function is row_number for call in operator.measures.values())
-
-
 def numbered(rows: Rows, number: Column) -> Rows:
     """With each row's number, from 1: its index in its partition, plus the sizes of the partitions before."""
-    placed = rows.arranged().then_by_place()
-    # The partitions are read twice, and must be the same both times.
-    placed = placed.pinned(now=False)
+    # The partitions are read twice, and must be the same both times, so they are checkpointed.
+    placed = replace(rows.sort_globally(), stable=False).with_ordinal()
     ordinal = placed.name(placed.order[-1].column)
     part = f"shiftright({ordinal}, {_INDEX_BITS})"
     sizes = placed.frame.selectExpr(f"{part} AS part").groupBy("part").count()
@@ -41,9 +31,9 @@ def numbered(rows: Rows, number: Column) -> Rows:
 
 def numbered_within(rows: Rows, keys: Sequence[Column], number: Column) -> Rows:
     """With each row's number, from 1, among those that have its keys."""
-    rows = rows.ordered()
+    rows = rows.ready_for_shuffle()
     return replace(
-        rows.adding({number: f"CAST(row_number() OVER ({window_of(rows, keys)}) AS BIGINT)"}), in_place=False
+        rows.adding({number: f"CAST(row_number() OVER ({window_of(rows, keys)}) AS BIGINT)"}), is_sorted=False
     )
 
 
@@ -55,7 +45,7 @@ def window_of(rows: Rows, keys: Sequence[Column]) -> str:
 
 def with_full_keys(rows: Rows, operator: Grouped) -> tuple[Rows, tuple[Column, ...]]:
     """Keys that are equal only within a group, wherever its rows are."""
-    if not operator.adjacent or rows.is_sorted_by(operator.keys):
+    if not operator.adjacent or rows.is_grouped_by(operator.keys):
         return rows, operator.keys
     # Within a run of equal keys, a row's number among all and its number among its like rise in step.
     among_all, among_like, run = Column(INTEGER, "number"), Column(INTEGER, "nth"), Column(INTEGER, "run")
@@ -70,10 +60,10 @@ def in_groups(rows: Rows, operator: Grouped) -> tuple[Rows, Grouped, tuple[SortK
     Also gives the order of the operator's rows, where the columns that pass through it do not tell.
     """
     rows, keys = with_full_keys(rows, operator)
-    if rows.is_sorted_by(keys):
-        return rows.arranged_in_groups(len(set(keys))), replace(operator, adjacent=True), None
+    if rows.is_grouped_by(keys):
+        return rows.partition_by_range(len(set(keys))), replace(operator, adjacent=True), None
     # Spark's sort can spill, so with it the engine needs only one group in memory.
-    rows, operator = rows.together_by(keys, first=keys), replace(operator, keys=keys, adjacent=True)
+    rows, operator = rows.partition_by(keys, first=keys), replace(operator, keys=keys, adjacent=True)
     if not (isinstance(operator, Aggregate) and operator.last_row):
         return rows, operator, None
     starts = {Column(key.column.type, key.column.label): key for key in rows.order}

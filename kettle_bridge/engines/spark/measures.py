@@ -12,33 +12,20 @@ from kettle_bridge.plan.functions import aggregates, windows
 from kettle_bridge.plan.operators import Aggregate, Grouped, SortKey
 from kettle_bridge.values.types import INTEGER, NUMBER
 
-_PICKING = (aggregates.first, aggregates.last, aggregates.minimum, aggregates.maximum)
-
-
-def has_spark_form(operator: Grouped, rows: Rows) -> bool:
-    calls = operator.measures.values()
-    if not isinstance(operator, Aggregate):
-        return bool(operator.keys) and all(call.function in (windows.row_number, windows.shifted) for call in calls)
-    # Spark adds up parts of a group separately, which would change a sum of Numbers.
-    return (
-        set(rows.order_columns[:-1]) <= set(operator.keys)
-        and not (operator.keys and operator.row_if_empty)
-        and all(
-            call.function in (aggregates.count_rows, aggregates.count, *_PICKING)
-            or (call.function is aggregates.total and call.type is INTEGER)
-            for call in calls
-        )
-    )
-
 
 def measured(rows: Rows, operator: Grouped, live: frozenset[Column]) -> Rows:
-    rows, keys = with_full_keys(rows.ordered(), operator)
+    rows = rows.ready_for_shuffle()
+    has_one_ordinal = set(rows.order_columns[:-1]) <= set(operator.keys)
+    rows, keys = with_full_keys(rows, operator)
     measures = {column: call for column, call in operator.measures.items() if column in live}
     if isinstance(operator, Aggregate):
+        if not has_one_ordinal:
+            rows = rows.sort_globally().with_ordinal()
+            rows = replace(rows, order=rows.order[-1:])
         return _aggregated(rows, operator, keys, measures, live)
     window = window_of(rows, keys)
     values = {column: _windowed(rows, call, window) for column, call in measures.items()}
-    return replace(rows.adding(values), in_place=False)
+    return replace(rows.adding(values), is_sorted=False)
 
 
 def _windowed(rows: Rows, call: Call, window: str) -> str:
@@ -56,7 +43,7 @@ def _aggregated(
     values = {start: f"min({ordinal})"}
     values |= {column: _aggregate(rows, call, ordinal) for column, call in measures.items()}
     order = (*(key for key in rows.order[:-1] if key.column in keys), SortKey(start))
-    passing = rows.build.layout.in_order([*live.intersection(rows.columns), *(key.column for key in order[:-1])])
+    passing = rows.context.layout.in_order([*live.intersection(rows.columns), *(key.column for key in order[:-1])])
     # Spark gives 0.0 for a key of -0.0.
     as_grouped = [column for column in passing if column in keys and column.type is not NUMBER]
     pick = "max_by" if operator.last_row else "min_by"
@@ -69,7 +56,7 @@ def _aggregated(
     named = [f"key{list(terms).index(name)} AS {name}" for name in map(rows.name, as_grouped)]
     named += [f"value{at} AS {rows.name(column)}" for at, column in enumerate(values)]
     result = replace(rows, frame=frame.selectExpr(named), columns=(*as_grouped, *values))
-    return replace(result, order=order if keys else (), in_place=not keys)
+    return replace(result, order=order if keys else (), is_sorted=not keys)
 
 
 def _aggregate(rows: Rows, call: Call, ordinal: str) -> str:

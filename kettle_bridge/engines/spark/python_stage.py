@@ -1,8 +1,8 @@
-"""Sends rows through a Python worker."""
+"""Runs a part of the plan on the Arrow engine, in the executors' Python workers."""
 
 import json
-from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import replace
+from collections.abc import Iterator, Mapping, MutableMapping, Sequence
+from dataclasses import dataclass, field, replace
 from functools import reduce
 from typing import Any
 
@@ -11,17 +11,19 @@ from pyspark.sql import DataFrame
 from pyspark.sql import functions as F
 from pyspark.sql import types as T
 
-from kettle_bridge.engines.arrow.run import ArrowRun
 from kettle_bridge.engines.base import StepCounts
 from kettle_bridge.engines.bundle import Bundle
-from kettle_bridge.engines.spark.host_conversions import reattach
-from kettle_bridge.engines.spark.rows import Rows, SparkBuild
+from kettle_bridge.engines.spark.context import BuildContext
+from kettle_bridge.engines.spark.host_plan import reattach
+from kettle_bridge.engines.spark.rows import Rows
 from kettle_bridge.engines.spark.schemas import arrow_type
-from kettle_bridge.engines.spark.segments import is_repeatable, must_run
-from kettle_bridge.engines.spark.worker import NO_ONE, Counts, Run, Stage
+from kettle_bridge.engines.spark.segments import Live, is_repeatable
+from kettle_bridge.engines.spark.worker import UNTAGGED, Counts, PartitionTask, PlanRun, Run
 from kettle_bridge.plan.expressions import Column
-from kettle_bridge.plan.operators import Explode, External, Join, Operator, Source, Union
+from kettle_bridge.plan.operators import Explode, External, Operator, SortKey, Source, Union
 from kettle_bridge.plan.plan import Plan, StepEnds
+from kettle_bridge.plan.programs import Program
+from kettle_bridge.plan.session import LineCounts
 from kettle_bridge.plan.stream import Field, Stream
 from kettle_bridge.values.fields import FieldHolder
 from kettle_bridge.values.types import STRING, storage_type
@@ -32,96 +34,104 @@ Feed = tuple[Rows, Sequence[Column]]
 _ANY_FIELD = FieldHolder("", STRING)
 
 
-def run_operators(
-    build: SparkBuild,
-    inputs: Mapping[Operator, Rows],
-    operators: Sequence[Operator],
-    exits: Mapping[Operator, frozenset[Column]],
-    whole: bool = False,
-    counted: dict[Operator, int] | None = None,
-) -> dict[Operator, Rows]:
-    """Run a part of the plan on the Arrow engine: on each partition as it is, or on the `whole` input at once.
+@dataclass
+class Tally:
+    """What a run has counted so far."""
 
-    `counted` gets the number of rows of each input and operator.
-    """
-    origin = (*inputs, *operators)[0].origin
-    sources = {entry: Source(origin, str(at), rows.columns) for at, (entry, rows) in enumerate(inputs.items())}
-    counterpart: dict[Operator, Operator] = dict(sources)
-    copies = reattach(operators, counterpart)
-    # After a join, the order is that of the one partition.
-    is_join = any(isinstance(operator, Join) for operator in operators)
-    order = () if is_join else tuple(key for rows in inputs.values() for key in rows.order)
-    leaving = {exit: build.layout.in_order([*live, *(key.column for key in order)]) for exit, live in exits.items()}
-    streams = {
-        str(at): Stream(counterpart[exit], tuple(Field(_ANY_FIELD, column) for column in columns), origin)
-        for at, (exit, columns) in enumerate(leaving.items())
-    }
-    ends = {str(at): StepEnds((), (copy,)) for at, copy in enumerate(counterpart.values()) if counted is not None}
-    plan = Plan((*sources.values(), *copies), streams, (), ends)
-    counts: Counts | None = None if counted is None else {}
-    results = cross(
-        build,
-        ArrowRun(plan).execute,
-        {sources[entry].name: (rows, rows.columns) for entry, rows in inputs.items()},
-        dict(zip(streams, leaving.values(), strict=True)),
-        whole,
-        repeatable=all(map(is_repeatable, operators)),
-        can_fail=any(map(must_run, operators)),
-        counts=counts,
+    lines: MutableMapping[str, LineCounts]
+    rows: dict[Operator, int] = field(default_factory=dict)
+
+
+class SubPlan:
+    """Some operators as a plan of their own, whose inputs and outputs are named by their positions."""
+
+    def __init__(
+        self,
+        inputs: Mapping[Operator, Rows],
+        operators: Sequence[Operator],
+        exits: Live,
+        programs: Mapping[Operator, Program] | None = None,
+        drops_order: bool = False,
+    ) -> None:
+        origin = (*inputs, *operators)[0].origin
+        self.operators = operators
+        self.inputs = {str(at): rows for at, rows in enumerate(inputs.values())}
+        sources = [Source(origin, name, rows.columns) for name, rows in self.inputs.items()]
+        self._counterpart: dict[Operator, Operator] = dict(zip(inputs, sources, strict=True))
+        copies = reattach(operators, self._counterpart, programs)
+        self.order: tuple[SortKey, ...] = ()
+        if not drops_order:
+            self.order = tuple(key for rows in inputs.values() for key in rows.order)
+        ordering = [key.column for key in self.order]
+        self.outputs = {str(at): tuple(dict.fromkeys([*live, *ordering])) for at, live in enumerate(exits.values())}
+        streams = {
+            name: Stream(self._counterpart[exit], tuple(Field(_ANY_FIELD, column) for column in columns), origin)
+            for exit, (name, columns) in zip(exits, self.outputs.items(), strict=True)
+        }
+        ends = {str(at): StepEnds((), (copy,)) for at, copy in enumerate(self._counterpart.values())}
+        self.plan = Plan((*sources, *copies), streams, (), ends)
+
+    def rows_counted(self, counts: Counts) -> dict[Operator, int]:
+        return {each: counts.get(str(at), StepCounts()).written for at, each in enumerate(self._counterpart)}
+
+
+def run_on_executors(context: BuildContext, part: SubPlan, tally: Tally | None, whole: bool = False) -> list[Rows]:
+    """On each partition as it is, or on the `whole` input at once."""
+    counts: Counts | None = None if tally is None else {}
+    inputs = {name: (rows, rows.columns) for name, rows in part.inputs.items()}
+    is_stable = all(map(is_repeatable, part.operators))
+    lines = tally.lines if tally else None
+    results = map_partitions(context, PlanRun(part.plan), inputs, part.outputs, whole, is_stable, counts, lines)
+    if tally and counts is not None:
+        tally.rows |= part.rows_counted(counts)
+    ordered = [replace(rows, order=part.order) for rows in results.values()]
+    multiplies = any(
+        isinstance(each, (Explode, Union)) or (isinstance(each, External) and not each.keeps_rows)
+        for each in part.operators
     )
-    if counted is not None and counts is not None:
-        counted |= {each: counts.get(str(at), StepCounts()).written for at, each in enumerate(counterpart)}
-    multiplies = any(isinstance(operator, (Explode, External, Union)) for operator in operators)
-    ordered = [replace(rows, order=order) for rows in results.values()]
-    return dict(zip(exits, (rows.then_by_place() if order and multiplies else rows for rows in ordered), strict=True))
+    return [rows.with_ordinal() if part.order and multiplies else rows for rows in ordered]
 
 
-def cross(
-    build: SparkBuild,
+def map_partitions(
+    context: BuildContext,
     run: Run,
     inputs: Mapping[str, Feed],
     outputs: Mapping[str, Sequence[Column]],
     whole: bool,
-    repeatable: bool,
-    can_fail: bool,
+    is_stable: bool,
     counts: Counts | None,
+    lines: MutableMapping[str, LineCounts] | None = None,
 ) -> dict[str, Rows]:
     """The outputs' rows, which have no columns for their order."""
-    layout, feeding = build.layout, [rows for rows, _ in inputs.values()]
+    layout = context.layout
     tagged_in = whole or not all(columns for _, columns in inputs.values())
     tagged_out = len(outputs) > 1 or counts is not None or not all(outputs.values())
     fields = {
         name: [T.StructField(f"o{tag}_{at}", layout.type(column)) for at, column in enumerate(columns)]
         for tag, (name, columns) in enumerate(outputs.items())
     }
-    stage = Stage(
+    task = PartitionTask(
         run,
-        {name: pa.schema(("", storage_type(each.type)) for each in columns) for name, (_, columns) in inputs.items()},
+        {name: engine_schema(columns) for name, (_, columns) in inputs.items()},
         {name: pa.schema((each.name, arrow_type(each.dataType)) for each in own) for name, own in fields.items()},
         tagged_in,
         tagged_out,
         counts is not None,
-        build.secrets,
+        context.secrets,
     )
     schema = [T.StructField("tag", T.IntegerType())] * tagged_out + [each for own in fields.values() for each in own]
     schema += [T.StructField("counts", T.StringType())] * (counts is not None)
     if whole:
-        frame = _gathered(build, list(inputs.values()))
+        frame, is_sorted = _in_one_partition(context, list(inputs.values())), True
     else:
         ((rows, columns),) = inputs.values()
-        frame = rows.frame.selectExpr(["0 AS tag"] * tagged_in + layout.names(columns))
-    result = Rows(
-        build,
-        frame.mapInArrow(_function_of(Bundle(stage, build.needs)), T.StructType(schema)),
-        (),
-        in_place=whole or feeding[0].in_place,
-        repeatable=repeatable and all(rows.repeatable for rows in feeding),
-        can_fail=can_fail or any(rows.can_fail for rows in feeding),
-    )
-    if counts is not None or (len(outputs) > 1 and not build.streaming):
-        result = result.pinned(now=True)
+        frame, is_sorted = rows.frame.selectExpr(["0 AS tag"] * tagged_in + layout.names(columns)), rows.is_sorted
+        is_stable &= rows.stable
+    result = Rows(context, map_in_arrow(context, frame, task, T.StructType(schema)), (), (), is_sorted, is_stable)
+    if counts is not None or (len(outputs) > 1 and not context.streaming):
+        result = result.checkpoint()
     if counts is not None:
-        _add_up(result.frame, counts)
+        _add_up(result.frame, counts, lines)
     parts = {}
     for tag, (name, columns) in enumerate(outputs.items()):
         own = result.frame.where(f"tag = {tag}") if tagged_out else result.frame
@@ -130,36 +140,48 @@ def cross(
     return parts
 
 
-def _function_of(stage: Any) -> Any:
+def engine_schema(columns: Sequence[Column]) -> pa.Schema:
+    return pa.schema(("", storage_type(each.type)) for each in columns)
+
+
+def map_in_arrow(context: BuildContext, frame: DataFrame, task: Any, schema: T.StructType | str) -> DataFrame:
+    """`mapInArrow`, with this library sent along."""
+    bundled: Any = Bundle(task, context.needs)
+
     def kettle(batches: Iterator[pa.RecordBatch]) -> Iterator[pa.RecordBatch]:
-        return stage(batches)
+        return bundled(batches)
 
-    return kettle
+    return frame.mapInArrow(kettle, schema)  # type: ignore[arg-type]
 
 
-def _gathered(build: SparkBuild, inputs: list[Feed]) -> DataFrame:
+def _in_one_partition(context: BuildContext, inputs: list[Feed]) -> DataFrame:
     """One tagged partition with each input in turn, in order."""
     # Spark starts no worker for a partition without rows, yet a step can give rows for none.
-    frames = [build.session.range(0, 1, 1, 1).selectExpr(f"{NO_ONE} AS tag")]
+    frames = [context.spark.range(0, 1, 1, 1).selectExpr(f"{UNTAGGED} AS tag")]
     passed, order = ["tag"], [F.col("tag")]
     for tag, (unordered, columns) in enumerate(inputs):
-        rows = unordered.ordered()
-        values = {f"i{tag}_{at}": name for at, name in enumerate(build.layout.names(columns))}
+        rows = unordered.ready_for_shuffle()
+        values = {f"i{tag}_{at}": name for at, name in enumerate(context.layout.names(columns))}
         passed += values
         for at, (term, descending) in enumerate(rows.sort_terms(rows.order)):
             values[f"k{tag}_{at}"] = term
             order.append(F.desc(f"k{tag}_{at}") if descending else F.asc(f"k{tag}_{at}"))
         frames.append(rows.frame.selectExpr(f"{tag} AS tag", *(f"{sql} AS {name}" for name, sql in values.items())))
-    return stacked(frames).repartition(1).sortWithinPartitions(*order).select(*passed)
+    return union_by_name(frames).repartition(1).sortWithinPartitions(*order).select(*passed)
 
 
-def stacked(frames: Sequence[DataFrame]) -> DataFrame:
+def union_by_name(frames: Sequence[DataFrame]) -> DataFrame:
     """The rows of all frames, with nulls in the columns that a frame lacks."""
     return reduce(lambda all, frame: all.unionByName(frame, allowMissingColumns=True), frames)
 
 
-def _add_up(frame: DataFrame, counts: Counts) -> None:
-    for (partition,) in frame.where(f"tag = {NO_ONE}").select("counts").collect():
-        for name, (read, written, rejected) in json.loads(partition).items():
+def _add_up(frame: DataFrame, counts: Counts, lines: MutableMapping[str, LineCounts] | None) -> None:
+    for (partition,) in frame.where(f"tag = {UNTAGGED}").select("counts").collect():
+        steps, step_lines = json.loads(partition)
+        for name, (read, written, rejected) in steps.items():
             before = counts.get(name, StepCounts())
             counts[name] = StepCounts(before.read + read, before.written + written, before.rejected + rejected)
+        for name, (read, written, updated) in step_lines.items():
+            if lines is not None:
+                so_far = lines[name]
+                lines[name] = LineCounts(so_far.input + read, so_far.output + written, so_far.updated + updated)

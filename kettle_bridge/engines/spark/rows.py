@@ -1,61 +1,33 @@
-"""An operator's rows as a DataFrame, with what is known of their order, and the ways to move them about."""
+"""An operator's rows as a DataFrame, with what is known of their order, and the shuffles that keep it."""
 
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 
 import pyarrow as pa
 from pyspark.sql import Column as SparkColumn
-from pyspark.sql import DataFrame, SparkSession
+from pyspark.sql import DataFrame
 from pyspark.sql import functions as F
 
-from kettle_bridge.engines.spark.schemas import Layout
+from kettle_bridge.engines.spark.context import BuildContext
 from kettle_bridge.engines.spark.sql import NEVER, sign_of
-from kettle_bridge.errors import Origin, UnsupportedError
 from kettle_bridge.plan.expressions import Column
 from kettle_bridge.plan.operators import SortKey
 from kettle_bridge.values.types import BIGNUMBER, INTEGER, NUMBER, STRING, Foreign
 
 
-@dataclass
-class SparkBuild:
-    """What the parts of one `transform` share."""
-
-    session: SparkSession
-    layout: Layout
-    streaming: bool
-    secrets: tuple[str, ...] = field(repr=False)
-    needs: frozenset[str] = frozenset()
-    only_explaining: bool = False  # so no Spark job may start
-    notes: list[str] = field(default_factory=list)
-
-    def note(self, where: str, origins: Iterable[Origin], why: str = "") -> None:
-        steps = ", ".join(dict.fromkeys(f"'{origin.step}'" for origin in origins))
-        line = f"{where}: {steps}" + (f" ({why})" if why else "")
-        if steps and line not in self.notes:
-            self.notes.append(line)
-
-    def refuse_streaming(self, origin: Origin, why: str) -> None:
-        if self.streaming:
-            raise origin.unsupported(
-                f"it {why}, which an endless stream does not allow. Call transform inside foreachBatch to run it on "
-                "each micro-batch.",
-                "Structured Streaming",
-            )
-
-
 @dataclass(frozen=True)
 class Rows:
-    build: SparkBuild
+    context: BuildContext
     frame: DataFrame
     columns: tuple[Column, ...]  # all that the frame has, in its order
-    # Sorting by these gives the rows' order, without ties. There may be none while the rows are `in_place`.
+    # Sorting by these gives the rows' order, without ties. There may be none while `is_sorted`.
     order: tuple[SortKey, ...] = ()
-    in_place: bool = True  # the partitions, one after another, hold the rows in their order
-    repeatable: bool = True  # Spark may compute them twice
-    can_fail: bool = False  # Spark may not skip computing them
+    is_sorted: bool = True  # the partitions, one after another, hold the rows in their order
+    # A partition that Spark computes again has the same rows and, while `is_sorted`, the same order.
+    stable: bool = True
 
     def name(self, column: Column) -> str:
-        return self.build.layout.name(column)
+        return self.context.layout.name(column)
 
     @property
     def order_columns(self) -> list[Column]:
@@ -63,27 +35,35 @@ class Rows:
 
     def only(self, columns: Iterable[Column]) -> "Rows":
         """These columns, and those of the order."""
-        kept = self.build.layout.in_order([*columns, *self.order_columns])
+        kept = self.context.layout.in_order([*columns, *self.order_columns])
         if kept == self.columns:
             return self
-        return replace(self, frame=self.frame.selectExpr(self.build.layout.names(kept)), columns=kept)
+        return replace(self, frame=self.frame.selectExpr(self.context.layout.names(kept)), columns=kept)
 
     def adding(self, values: dict[Column, str]) -> "Rows":
         frame = self.frame.selectExpr("*", *(f"{sql} AS {self.name(column)}" for column, sql in values.items()))
         return replace(self, frame=frame, columns=(*self.columns, *values))
 
-    def then_by_place(self) -> "Rows":
+    def with_ordinal(self) -> "Rows":
         """With a last key of the order that rises through each partition, and from one to the next."""
         ordinal = Column(INTEGER, "ordinal")
         rows = replace(self.adding({ordinal: "monotonically_increasing_id()"}), order=(*self.order, SortKey(ordinal)))
         # A streaming query may not show that function, even on its static side.
-        return rows.pinned(now=True) if self.build.streaming else rows
+        return rows if self.stable and self.is_sorted and not self.context.streaming else rows.checkpoint()
 
-    def ordered(self) -> "Rows":
-        """With an order that survives a shuffle. A stream has none."""
-        return self if self.order or self.frame.isStreaming else self.then_by_place()
+    def ready_for_shuffle(self) -> "Rows":
+        """With columns for their order, and stable. A stream has no order.
 
-    def is_sorted_by(self, columns: Sequence[Column]) -> bool:
+        After a failure Spark computes again only the lost part of a shuffle. If that gave other ordinals or other
+        keys, some rows would be lost and others doubled.
+        """
+        if self.frame.isStreaming:
+            return self
+        if not self.order:
+            return self.with_ordinal()
+        return self if self.stable else self.checkpoint()
+
+    def is_grouped_by(self, columns: Sequence[Column]) -> bool:
         """Whether rows that agree on the columns lie together."""
         return set(self.order_columns[: len(set(columns))]) == set(columns)
 
@@ -97,52 +77,44 @@ class Rows:
     def sorting(self, keys: Iterable[SortKey]) -> list[SparkColumn]:
         return [F.expr(sql).desc() if down else F.expr(sql).asc() for sql, down in self.sort_terms(keys)]
 
-    def arranged(self) -> "Rows":
-        """In place."""
-        if self.in_place:
+    def sort_globally(self) -> "Rows":
+        """Sort across partitions, unless the rows are in order already."""
+        if self.is_sorted:
             return self
-        rows = self._ready_for_sampling()
-        return replace(rows, frame=rows.frame.orderBy(*self.sorting(self.order)), in_place=True)
+        rows = self.ready_for_shuffle()
+        return replace(rows, frame=rows.frame.orderBy(*self.sorting(self.order)), is_sorted=True)
 
-    def arranged_in_groups(self, leading_keys: int) -> "Rows":
-        """In place, with rows that agree on the first keys of the order in one partition."""
-        rows = self._ready_for_sampling()
+    def partition_by_range(self, leading_keys: int) -> "Rows":
+        """Sort across partitions, with rows that agree on the first keys of the order in one partition."""
+        rows = self.ready_for_shuffle()
         ranges = rows.frame.repartitionByRange(*self.sorting(self.order[:leading_keys]))
-        return replace(rows, frame=ranges.sortWithinPartitions(*self.sorting(self.order)), in_place=True)
+        return replace(rows, frame=ranges.sortWithinPartitions(*self.sorting(self.order)), is_sorted=True)
 
-    def together_by(self, keys: Sequence[Column], first: Sequence[Column] = ()) -> "Rows":
+    def partition_by(
+        self, keys: Sequence[Column], first: Sequence[Column] = (), partitions: int | None = None
+    ) -> "Rows":
         """Rows that agree on the keys are in one partition. Each is sorted by `first`, and then in order."""
-        rows = self.ordered()
-        shuffled = rows.frame.repartition(*(F.expr(self._loosely(key)) for key in keys))
+        rows, hashed = self.ready_for_shuffle(), [F.expr(self._hash_key(key)) for key in keys]
+        shuffled = rows.frame.repartition(partitions, *hashed) if partitions else rows.frame.repartition(*hashed)
         order = self.sorting([*map(SortKey, first), *rows.order])
-        return replace(rows, frame=shuffled.sortWithinPartitions(*order), in_place=False)
+        return replace(rows, frame=shuffled.sortWithinPartitions(*order), is_sorted=False)
 
-    def _loosely(self, key: Column) -> str:
+    def coalesce(self, partitions: int) -> "Rows":
+        """In at most this many partitions. Spark merges those that lie on one executor, so the order is lost."""
+        rows = self.ready_for_shuffle()
+        return replace(rows, frame=rows.frame.coalesce(partitions), is_sorted=self.frame.isStreaming)
+
+    def _hash_key(self, key: Column) -> str:
         """Kettle takes empty text for null, and compares BigNumbers by value."""
         if key.type is BIGNUMBER:
             return f"try_cast({self.name(key)} AS DOUBLE) + 0D"
         return f"nullif({self.name(key)}, '')" if key.type in (STRING, Foreign(pa.string())) else self.name(key)
 
-    def _ready_for_sampling(self) -> "Rows":
-        # To find its ranges, Spark runs what comes before a sort once more.
-        return self if self.repeatable else self.pinned(now=False)
+    def checkpoint(self) -> "Rows":
+        """Computed now and kept, so that all readers see the same rows in the same partitions."""
+        return replace(self, frame=self.context.checkpoint(self.frame), stable=True)
 
-    def pinned(self, now: bool) -> "Rows":
-        """Kept on the executors, so that all readers see the same rows in the same places.
-
-        Readers that start at once could each compute them, unless that is done `now`.
-        """
-        if self.build.only_explaining:
-            return replace(self, repeatable=True)
-        try:
-            frame = self.frame.localCheckpoint(eager=now)
-        except NotImplementedError:
-            raise UnsupportedError(
-                "this transformation must keep rows on the executors, which Spark Connect can do from Spark 4.0 on."
-            ) from None
-        return replace(self, frame=frame, repeatable=True, can_fail=self.can_fail and not now)
-
-    def run_beside(self, result: DataFrame) -> DataFrame:
+    def computed_along_with(self, result: DataFrame) -> DataFrame:
         """`result`, in such a way that computing it also computes these rows."""
         # Spark's optimiser would drop a branch if it could tell that it gives no rows.
         nulls = [F.when(F.expr(NEVER), F.lit(None).cast(each.dataType)).alias(each.name) for each in result.schema]

@@ -1,4 +1,4 @@
-"""Spark's types to Arrow's and back, and how the back end holds a plan's columns in a DataFrame."""
+"""Spark's types to Arrow's and back, and how a DataFrame holds a plan's columns."""
 
 import re
 from collections.abc import Iterable

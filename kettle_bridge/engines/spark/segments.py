@@ -1,12 +1,15 @@
 """Cuts a plan into segments, where rows go one at a time, and those into blocks that have one way in and one out."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 
 from kettle_bridge.plan.expressions import Column, is_deterministic
 from kettle_bridge.plan.operators import Compute, External, Grouped, Operator
 from kettle_bridge.plan.stream import row_parent
+
+# The columns that must come out of each operator.
+Live = Mapping[Operator, frozenset[Column]]
 
 
 @dataclass(eq=False)
@@ -24,11 +27,11 @@ class Block:
     exit: Operator
 
 
-def segments_of(operators: Iterable[Operator]) -> dict[Operator, Segment]:
-    """The segment of each operator."""
+def segments_of(operators: Iterable[Operator], heads: Collection[Operator]) -> dict[Operator, Segment]:
+    """The segment of each operator. Each of `heads` starts one, even if it goes row by row."""
     segments: dict[Operator, Segment] = {}
     for operator in operators:
-        parent = row_parent(operator)
+        parent = None if operator in heads else row_parent(operator)
         segments[operator] = segments[parent] if parent else Segment(operator)
         if parent:
             segments[operator].operators.append(operator)
@@ -37,12 +40,12 @@ def segments_of(operators: Iterable[Operator]) -> dict[Operator, Segment]:
 
 def blocks_of(segment: Segment, exit: Operator) -> list[Block]:
     """The shortest blocks that, one after another, run the whole segment and give the rows of `exit`."""
-    spine = [exit]
-    while parent := row_parent(spine[-1]):
-        spine.append(parent)
-    place = {operator: at for at, operator in enumerate(reversed(spine))}
-    spine.reverse()
-    # The last operator of the spine that each one is, or comes after.
+    path = [exit]
+    while path[-1] is not segment.head and (parent := row_parent(path[-1])):
+        path.append(parent)
+    place = {operator: at for at, operator in enumerate(reversed(path))}
+    path.reverse()
+    # The last operator of the path that each one is, or comes after.
     level: dict[Operator, int] = {segment.head: 0}
     bridged: set[int] = set()
     for operator in segment.operators:
@@ -57,12 +60,12 @@ def blocks_of(segment: Segment, exit: Operator) -> list[Block]:
     for operator in segment.operators:
         by_level[level[operator] - (operator in place)].append(operator)
     position = {operator: at for at, operator in enumerate(segment.operators)}
-    cuts = [at for at in range(len(spine)) if at not in bridged]
+    cuts = [at for at in range(len(path)) if at not in bridged]
     blocks = []
-    for start, end in zip(cuts, [*cuts[1:], len(spine)], strict=True):
+    for start, end in zip(cuts, [*cuts[1:], len(path)], strict=True):
         inside = sorted((each for at in range(start, end) for each in by_level[at]), key=position.__getitem__)
         if inside:
-            blocks.append(Block(spine[start], tuple(inside), spine[min(end, len(spine) - 1)]))
+            blocks.append(Block(path[start], tuple(inside), path[min(end, len(path) - 1)]))
     return blocks
 
 
@@ -79,6 +82,11 @@ def live_columns(
         for feeder, columns in zip(operator.inputs, operator.reads(live[operator]), strict=True):
             live[feeder] |= columns.union(extra_reads.get(operator, ())) - {fork and fork.position}
     return live
+
+
+def is_idle(block: Block, live: Live) -> bool:
+    """Whether it only computes columns that nothing needs."""
+    return all(isinstance(each, Compute) and not each.evaluated(live[each]) for each in block.operators)
 
 
 def must_run(operator: Operator) -> bool:

@@ -15,20 +15,23 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from kettle_bridge.documents.secrets import without_secrets
-from kettle_bridge.engines.arrow.executor import record_batch
+from kettle_bridge.engines.arrow.executor import execute, record_batch
 from kettle_bridge.engines.base import StepCounts
+from kettle_bridge.engines.bound import BoundTransformation
 from kettle_bridge.errors import KettleBridgeError
+from kettle_bridge.plan.plan import Plan
+from kettle_bridge.plan.session import Session
 
 Inputs = Mapping[str, Iterable[pa.RecordBatch]]
 Counts = dict[str, StepCounts]
-Run = Callable[[Inputs, Counts | None], Iterator[tuple[str, pa.RecordBatch]]]
+Run = Callable[[Inputs, Counts | None, Session], Iterator[tuple[str, pa.RecordBatch]]]
 
 # The tag of a row that belongs to no input or output.
-NO_ONE = -1
+UNTAGGED = -1
 
 
 @dataclass(frozen=True)
-class Stage:
+class PartitionTask:
     run: Run
     inputs: Mapping[str, pa.Schema]  # as `run` takes them
     outputs: Mapping[str, pa.Schema]  # as Spark takes them
@@ -42,25 +45,27 @@ class Stage:
         if first is None:
             return
         counts: Counts = {}
-        with plain_errors(self.secrets):
-            for name, batch in self.run(self._inputs(chain([first], batches)), counts if self.counting else None):
+        with plain_errors(self.secrets), Session() as session:
+            inputs = self._inputs(chain([first], batches))
+            for name, batch in self.run(inputs, counts if self.counting else None, session):
                 columns = conformed(batch.columns, self.outputs[name])
                 yield self._leaving(name, columns, batch.num_rows, pa.nulls(batch.num_rows, pa.string()))
         if self.counting:
-            yield self._leaving(None, [], 1, pa.array([json.dumps({key: astuple(n) for key, n in counts.items()})]))
+            totals = [{key: astuple(n) for key, n in each.items()} for each in (counts, session.lines)]  # type: ignore[attr-defined]
+            yield self._leaving(None, [], 1, pa.array([json.dumps(totals)]))
         deque(batches, maxlen=0)  # Spark takes unread input for a fault, and would not reuse this worker.
 
     def _inputs(self, batches: Iterator[pa.RecordBatch]) -> Inputs:
         if not self.tagged_in:
             ((name, schema),) = self.inputs.items()
             return {name: (_batch(batch.columns, schema, batch.num_rows) for batch in batches)}
-        sorter = _Sorter(batches, list(self.inputs.values()))
-        return {name: sorter.batches_of(tag) for tag, name in enumerate(self.inputs)}
+        splitter = _InputSplitter(batches, list(self.inputs.values()))
+        return {name: splitter.batches_of(tag) for tag, name in enumerate(self.inputs)}
 
     def _leaving(self, name: str | None, own: list[pa.Array], rows: int, counts: pa.Array) -> pa.RecordBatch:
         columns = own
         if self.tagged_out:
-            tag = NO_ONE if name is None else list(self.outputs).index(name)
+            tag = UNTAGGED if name is None else list(self.outputs).index(name)
             columns = [pa.repeat(pa.scalar(tag, pa.int32()), rows)]
             for other, schema in self.outputs.items():
                 columns += own if other == name else [pa.nulls(rows, kind) for kind in schema.types]
@@ -69,22 +74,22 @@ class Stage:
         return record_batch(columns, names + ["counts"] * self.counting, rows)
 
 
-class _Sorter:
-    """Deals rows that are sorted by their tag to the inputs. Those that are not yet asked for wait in memory."""
+class _InputSplitter:
+    """Splits rows that are sorted by their tag into the inputs. Those not yet asked for wait in memory."""
 
     def __init__(self, batches: Iterator[pa.RecordBatch], schemas: list[pa.Schema]) -> None:
         self.batches, self.schemas = batches, schemas
         self.waiting: list[deque[pa.RecordBatch]] = [deque() for _ in schemas]
-        self.reached = NO_ONE
+        self.reached = UNTAGGED
 
     def batches_of(self, tag: int) -> Iterator[pa.RecordBatch]:
         while self.waiting[tag] or self.reached <= tag:
             if self.waiting[tag]:
                 yield self.waiting[tag].popleft()
             else:
-                self._deal(next(self.batches, None))
+                self._route(next(self.batches, None))
 
-    def _deal(self, batch: pa.RecordBatch | None) -> None:
+    def _route(self, batch: pa.RecordBatch | None) -> None:
         if batch is None:
             self.reached = len(self.schemas)
             return
@@ -99,6 +104,22 @@ class _Sorter:
 
 
 @dataclass(frozen=True)
+class PlanRun:
+    plan: Plan
+
+    def __call__(self, inputs: Inputs, counts: Counts | None, session: Session) -> Iterator[tuple[str, pa.RecordBatch]]:
+        return execute(self.plan, inputs, counts, session)
+
+
+@dataclass(frozen=True)
+class PdiRun:
+    bound: BoundTransformation
+
+    def __call__(self, inputs: Inputs, counts: Counts | None, session: Session) -> Iterator[tuple[str, pa.RecordBatch]]:
+        return self.bound.stream(inputs, counts)
+
+
+@dataclass(frozen=True)
 class WithOrdinals:
     """Passes the input's last column, its ordinal, around a run that cannot carry it.
 
@@ -107,7 +128,7 @@ class WithOrdinals:
 
     run: Run
 
-    def __call__(self, inputs: Inputs, counts: Counts | None) -> Iterator[tuple[str, pa.RecordBatch]]:
+    def __call__(self, inputs: Inputs, counts: Counts | None, session: Session) -> Iterator[tuple[str, pa.RecordBatch]]:
         ((step, batches),) = inputs.items()
         unused: dict[str, pa.ChunkedArray] = {}
         read: list[pa.Array] = []
@@ -118,12 +139,50 @@ class WithOrdinals:
                 read.append(batch.columns[-1])
                 yield batch.select(range(batch.num_columns - 1))
 
-        for name, batch in self.run({step: without_ordinals()}, counts):
+        for name, batch in self.run({step: without_ordinals()}, counts, session):
             chunks = [*(unused[name].chunks if name in unused else ()), *read[seen.get(name, 0) :]]
             ready, seen[name] = pa.chunked_array(chunks, pa.int64()), len(read)
             ordinals, unused[name] = ready[: batch.num_rows], ready[batch.num_rows :]
             latest = pa.repeat(read[-1][-1] if read else pa.scalar(0), batch.num_rows - len(ordinals))
             yield name, batch.append_column("ordinal", pa.concat_arrays([*ordinals.chunks, latest]))
+
+
+@dataclass(frozen=True)
+class Pack:
+    """Turns each batch into one row, which holds it serialised."""
+
+    schema: pa.Schema
+
+    def __call__(self, batches: Iterator[pa.RecordBatch]) -> Iterator[pa.RecordBatch]:
+        for batch in batches:
+            if batch.num_rows:
+                rows = _batch(batch.columns[: len(self.schema)], self.schema, batch.num_rows)
+                yield pa.record_batch([pa.array([packed(rows)], pa.binary())], names=["batch"])
+
+
+@dataclass(frozen=True)
+class Unpack:
+    """The reverse of `Pack`. Spark takes no batch without columns, so that gets one of nulls."""
+
+    schema: pa.Schema
+
+    def __call__(self, batches: Iterator[pa.RecordBatch]) -> Iterator[pa.RecordBatch]:
+        for batch in batches:
+            for cell in batch.column(0):
+                rows = unpacked(cell.as_buffer(), self.schema)
+                yield rows if rows.num_columns else pa.record_batch({"none": pa.nulls(rows.num_rows, pa.bool_())})
+
+
+def packed(batch: pa.RecordBatch) -> bytes:
+    sink = pa.BufferOutputStream()
+    with pa.ipc.new_stream(sink, batch.schema, options=pa.ipc.IpcWriteOptions(compression="lz4")) as writer:
+        writer.write_batch(batch)
+    return sink.getvalue().to_pybytes()
+
+
+def unpacked(data: bytes | pa.Buffer, schema: pa.Schema) -> pa.RecordBatch:
+    batch = pa.ipc.open_stream(pa.py_buffer(data)).read_next_batch()
+    return _batch(batch.columns, schema, batch.num_rows)
 
 
 def conformed(columns: Iterable[pa.Array], schema: pa.Schema) -> list[pa.Array]:

@@ -131,6 +131,7 @@ def to_output():
     return step("Dummy", "OUTPUT")
 
 
+TOTAL_BY_KEY = script("var total = seen[k || ''] = (seen[k || ''] || 0) + 1;", start="var seen = {};", total="Integer")
 SHAPES = {
     "branches that rejoin": routed([constant("yes", "Yes"), to_output()], [constant("no", "No"), to_output()]),
     "copies that rejoin": graph(["INPUT", constant("1", "One"), "OUTPUT"], ["INPUT", constant("2", "Two"), "OUTPUT"]),

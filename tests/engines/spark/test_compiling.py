@@ -67,7 +67,7 @@ def test_filters_and_pruning_reach_the_scan(spark, tmp_path):
     assert "ReadSchema: struct<k:string,n:bigint>" in plan
 
 
-def test_steps_without_a_form_share_one_crossing(spark, tmp_path):
+def test_steps_without_a_translation_share_one_python_stage(spark, tmp_path):
     steps = [
         shapes.calculate(kind, "s", "String", f"{kind} {at}") for at, kind in enumerate(["UPPER_CASE", "SOUNDEX"] * 2)
     ]
@@ -92,7 +92,7 @@ def test_a_long_chain_is_not_written_out_in_full(spark, tmp_path):
         shapes.calculate("ADD", f"n{at - 1}" if at else "n", "Integer", f"n{at}", field_b="n") for at in range(25)
     ]
     path = chain(*doublings, shapes.where("n24")).write(tmp_path / "long.ktr")
-    result = RunKettleTrans(path).transform(frame_of(spark, some_rows()))
+    result = RunKettleTrans(path, compile=True).transform(frame_of(spark, some_rows()))
     assert comparable(table_of(result)) == comparable(local_result(path, some_rows()))
 
 
@@ -103,7 +103,7 @@ def test_a_wide_step_leaves_no_method_too_long_for_java_to_optimise(spark, tmp_p
     numbers = [{"name": name, "type": "Number", "conversion_mask": "#,##0.00"} for name in table.column_names[:6]]
     steps = [step("StringOperations", fields={"field": trims}), step("SelectValues", fields={"meta": numbers})]
     path = chain(*steps[: 1 + parses]).write(tmp_path / "wide.ktr")
-    result = RunKettleTrans(path).transform(frame_of(spark, table))
+    result = RunKettleTrans(path, compile=True).transform(frame_of(spark, table))
     assert comparable(table_of(result)) == comparable(local_result(path, table))
     assert python_stages(result) == 0
     generated = spark._jvm.org.apache.spark.sql.execution.debug.package.codegenString(

@@ -1,5 +1,6 @@
 """Streams, Spark Connect, separate executors, PDI and the examples."""
 
+import json
 import os
 import runpy
 import socket
@@ -17,12 +18,22 @@ from kettle_bridge.udfs.spark import RunKettleTrans
 from tests.engines.pdi.support import PUT, java_step
 from tests.engines.spark import shapes
 from tests.engines.spark.shapes import SHAPES, some_rows
-from tests.engines.spark.support import ROOT, bare_python, comparable, frame_of, local_result, physical_plan, table_of
+from tests.engines.spark.support import (
+    PANDAS_UDF_NEEDS,
+    ROOT,
+    bare_python,
+    comparable,
+    frame_of,
+    local_result,
+    physical_plan,
+    table_of,
+)
 from tests.support.java import BRIEF_JVM
 from tests.support.ktr import chain, injector
 
 pytestmark = pytest.mark.spark
 
+FAULT_JOB = Path(__file__).with_name("fault_job.py")
 FULL_NAME = "FSJ-FIRSTNAME jwcdf-name"
 
 
@@ -31,7 +42,12 @@ def run(arguments, folder, **variables):
     environment = {**os.environ, "SPARK_LOCAL_IP": "127.0.0.1", "PYSPARK_PYTHON": sys.executable, **variables}
     environment["JAVA_TOOL_OPTIONS"] = BRIEF_JVM
     done = subprocess.run(
-        [sys.executable, *map(str, arguments)], cwd=folder, env=environment, capture_output=True, text=True, timeout=500
+        [sys.executable, *map(str, arguments)],
+        cwd=folder,
+        env=environment,
+        capture_output=True,
+        text=True,
+        timeout=1400,
     )
     assert done.returncode == 0, done.stderr[-5000:]
     return done.stdout
@@ -79,18 +95,35 @@ def test_the_audit_example(output_of_example):
     assert table[3:6] == ["|1|id|Integer|0|3|", "|2|name|String|1|1|", "|3|born|Date|1|2|"]
 
 
-@pytest.mark.slow
-def test_executors_that_have_neither_the_library_nor_the_file(tmp_path):
+@pytest.fixture
+def cluster(tmp_path):
+    """The variables for a job that starts executors."""
     # A cluster's workers write into Spark's home.
     (home := tmp_path / "home").mkdir()
     for part in ("bin", "jars", "python"):
         (home / part).symlink_to(Path(pyspark.__file__).with_name(part))
     (home / "RELEASE").touch()
     (worker := tmp_path / "worker").mkdir()
-    variables = {"SPARK_HOME": str(home), "SPARK_SCALA_VERSION": "2.13", "PYSPARK_PYTHON": bare_python(worker)}
-    assert (
-        run([Path(__file__).with_name("remote_job.py"), "local-cluster[2,1,512]"], tmp_path, **variables) == "agreed\n"
-    )
+    python = bare_python(worker, (*PANDAS_UDF_NEEDS, "quickjs", "_quickjs"))
+    return {"SPARK_HOME": str(home), "SPARK_SCALA_VERSION": "2.13", "PYSPARK_PYTHON": python}
+
+
+@pytest.mark.slow
+def test_executors_that_have_neither_the_library_nor_the_file(tmp_path, cluster):
+    assert run([Path(__file__).with_name("remote_job.py"), "local-cluster[2,1,512]"], tmp_path, **cluster) == "agreed\n"
+
+
+@pytest.mark.slow
+@pytest.mark.timeout(1500)
+def test_no_fault_of_the_cluster_loses_or_doubles_a_row(tmp_path, cluster):
+    # With PYTHONPATH, the workers too could import the project.
+    job = f"import sys; sys.path.append({str(ROOT)!r}); import runpy; runpy.run_path({str(FAULT_JOB)!r})"
+    outcome = json.loads(run(["-c", job], tmp_path, **cluster))
+    assert len(outcome["wrong"]) == 4
+    assert not any(outcome["wrong"].values()), outcome["wrong"]
+    assert outcome["sorted rows"] == 300
+    written = [int(line.rpartition(";")[2]) for line in (tmp_path / "written").read_text("utf-8").splitlines()]
+    assert written == outcome["numbers"] == list(range(10, 910, 3))
 
 
 # Only Spark 4 comes with a Connect server.

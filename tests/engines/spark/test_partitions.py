@@ -8,14 +8,13 @@ from hypothesis import strategies as st
 from kettle_bridge import KettleBridgeError, Transformation
 from kettle_bridge.udfs.spark import RunKettleTrans
 from tests.engines.spark import shapes
-from tests.engines.spark.shapes import SHAPES, graph, script, some_rows
+from tests.engines.spark.shapes import SHAPES, TOTAL_BY_KEY, graph, script, some_rows
 from tests.engines.spark.support import comparable, frame_of, local_result, physical_plan, table_of
 from tests.support.ktr import Ktr, chain, injector, step, with_error_hop
 
 pytestmark = pytest.mark.spark
 
 RUNNING_TOTAL = script("if (n != null) total += n % 5;", start="var total = 0;", total="Integer")
-TOTAL_BY_KEY = script("var total = seen[k || ''] = (seen[k || ''] || 0) + 1;", start="var seen = {};", total="Integer")
 
 
 def check(spark, path, table, partitions, **options):
@@ -28,7 +27,7 @@ def check(spark, path, table, partitions, **options):
 @pytest.mark.parametrize("shape", SHAPES)
 def test_each_shape_gives_the_local_rows(spark, tmp_path, shape):
     path = SHAPES[shape].write(tmp_path / "shape.ktr")
-    check(spark, path, some_rows(seed=1), 7)
+    check(spark, path, some_rows(seed=1), 7, compile=True)
     check(spark, path, some_rows(seed=2), 2, compile=False)
 
 

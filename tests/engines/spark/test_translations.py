@@ -1,4 +1,4 @@
-"""Every Spark form against its function's exact form, on awkward values, with ANSI mode on and off."""
+"""Every SQL translation against its function's exact form, on awkward values, with ANSI mode on and off."""
 
 import math
 import random
@@ -11,7 +11,9 @@ import pytest
 from kettle_bridge.engines.arrow.exact import run_each
 from kettle_bridge.engines.spark import host_conversions, translations
 from kettle_bridge.engines.spark.compiler import Compiler
-from kettle_bridge.engines.spark.rows import Rows, SparkBuild
+from kettle_bridge.engines.spark.context import BuildContext
+from kettle_bridge.engines.spark.operators import compiled
+from kettle_bridge.engines.spark.rows import Rows
 from kettle_bridge.engines.spark.schemas import Layout, arrow_type, held_as
 from kettle_bridge.engines.spark.segments import Block
 from kettle_bridge.errors import Origin
@@ -232,10 +234,10 @@ def in_spark(spark, columns, calls):
     for call in calls:
         operators.append(Compute(origin, operators[-1], Column(call.type), call, Column(STRING)))
     wanted = frozenset(column for operator in operators[1:] for column in (operator.column, operator.problem))
-    job = SparkBuild(spark, layout, streaming=False, secrets=())
-    rows = Rows(job, frame_of(spark, table), tuple(columns))
+    rows = Rows(BuildContext(spark, layout, streaming=False, secrets=()), frame_of(spark, table), tuple(columns))
     block = Block(operators[0], tuple(operators[1:]), operators[-1])
-    result = table_of(Compiler(job, dict.fromkeys(operators, wanted)).run(rows, [block], wanted).frame)
+    query = Compiler(layout, dict.fromkeys(operators, wanted)).compile([block], wanted)
+    result = table_of(compiled(rows, query).frame)
     return [(result[layout.name(each.column)], result[layout.name(each.problem)]) for each in operators[1:]]
 
 
