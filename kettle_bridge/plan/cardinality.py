@@ -1,7 +1,18 @@
 """Whether a plan gives exactly one row, in its place, for each row that goes in."""
 
 from kettle_bridge.plan.expressions import Column, Literal
-from kettle_bridge.plan.operators import Aggregate, Compute, External, Filter, Join, Operator, Union, Values, Window
+from kettle_bridge.plan.operators import (
+    Aggregate,
+    Compute,
+    External,
+    Filter,
+    Join,
+    Operator,
+    Union,
+    Values,
+    Wait,
+    Window,
+)
 from kettle_bridge.plan.plan import Plan, upstream_of
 
 # The outcomes of the filters that a row has passed. An operator gives a row once for each of its paths that holds.
@@ -60,7 +71,7 @@ def _rejoined(paths: list[Path]) -> list[Path]:
 def _keeps_rows(operator: Operator) -> bool:
     if isinstance(operator, External):
         return operator.keeps_rows and not operator.rows_at_end
-    return isinstance(operator, (Compute, Window)) or _is_lookup(operator)
+    return isinstance(operator, (Compute, Window, Wait)) or _is_lookup(operator)
 
 
 def _is_lookup(operator: Operator) -> bool:

@@ -164,6 +164,20 @@ class Union(Operator):
         return [{self.source_of(column, branch) for column in carried} for branch in range(len(self.branches))]
 
 
+@dataclass(frozen=True, eq=False, repr=False)
+class Wait(Unary):
+    """The same rows, held back until the input and all of `after` have ended, and so have done their writing."""
+
+    after: tuple[Operator, ...] = ()
+
+    @property
+    def inputs(self) -> tuple[Operator, ...]:
+        return (self.input, *self.after)
+
+    def reads(self, live: frozenset[Column]) -> list[set[Column]]:
+        return [set(live - {self.position}), *(set() for _ in self.after)]
+
+
 @dataclass(frozen=True)
 class SortKey:
     column: Column

@@ -7,6 +7,7 @@ from functools import cache
 from importlib import import_module
 
 from kettle_bridge import steps
+from kettle_bridge.documents.element import Element
 from kettle_bridge.plan.resources import Resource
 from kettle_bridge.plan.stream import Stream
 from kettle_bridge.steps.context import Routed, Step
@@ -22,6 +23,8 @@ StepPlanner = Callable[[Step], Stream | Routed]
 WrittenFields = Callable[[Step, Sequence[str]], list[tuple[str, str]]]
 # What a step touches, from its options alone: it is asked without incoming rows.
 Resources = Callable[[Step], Iterable[Resource]]
+# For a step that holds its rows back until its input has ended: the other steps that must have finished too.
+Awaited = Callable[[Element], Sequence[str]]
 
 
 @dataclass(frozen=True)
@@ -36,6 +39,7 @@ class StepType:
     written_fields: WrittenFields | None = None  # for a step that writes its rows somewhere
     traits: Trait = Trait.NONE
     resources: Resources | None = None
+    waits_for: Awaited | None = None
 
 
 _TYPES: dict[str, StepType] = {}
@@ -57,6 +61,7 @@ def step_type(
     written_fields: WrittenFields | None = None,
     traits: Trait = Trait.NONE,
     resources: Resources | None = None,
+    waits_for: Awaited | None = None,
 ) -> Callable[[StepPlanner], StepType]:
     """Define the step type whose `<type>` is `id` by a function that plans it.
 
@@ -65,7 +70,17 @@ def step_type(
     """
     return lambda plan: register(
         StepType(
-            id, title, plan, declared_fields, error_code, limits, optional_fields, written_fields, traits, resources
+            id,
+            title,
+            plan,
+            declared_fields,
+            error_code,
+            limits,
+            optional_fields,
+            written_fields,
+            traits,
+            resources,
+            waits_for,
         )
     )
 

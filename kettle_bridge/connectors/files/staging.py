@@ -89,7 +89,7 @@ class StagedFiles(Participant):
             if self._deleted and _entry(location) in self._deleted:
                 raise location.missing()
             return location
-        if staged.writers:
+        if staged.writers and (staged.size or not staged.appends):
             raise UnsupportedError(
                 f"step '{staged.origin.step}' is still writing '{location}', so what Kettle reads there depends on "
                 "timing. Wait for it with Block Until Steps Finish, or use two files",

@@ -4,7 +4,6 @@ from kettle_bridge.steps.context import Step
 from kettle_bridge.steps.registry import step_type
 
 
-@step_type("BlockingStep", "Blocking Step")
+@step_type("BlockingStep", "Blocking Step", waits_for=lambda options: ())
 def blocking_step(step: Step) -> Stream:
-    # Holding all rows back changes only when they come out.
     return step.input if step.options.flag("pass_all_rows") else Measures(step.input).aggregate(last_row=True)

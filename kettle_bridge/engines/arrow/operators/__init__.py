@@ -1,4 +1,14 @@
 """A runner for each operator of the plan. Importing this package registers them all."""
 
 # ruff: noqa: F401
-from kettle_bridge.engines.arrow.operators import aggregate, external, join, merge_join, row_by_row, sort, union, window
+from kettle_bridge.engines.arrow.operators import (
+    aggregate,
+    external,
+    join,
+    merge_join,
+    row_by_row,
+    sort,
+    union,
+    wait,
+    window,
+)
