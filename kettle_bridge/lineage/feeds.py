@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 
 from kettle_bridge.lineage.graph import DOCUMENTS, ENTRY, JOB, Graph, Node, distinct
-from kettle_bridge.lineage.walks import breadth_first
+from kettle_bridge.lineage.traversal import breadth_first
 
 
 @dataclass(eq=False)

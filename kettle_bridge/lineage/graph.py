@@ -1,4 +1,4 @@
-"""The one graph, in the vocabulary of the Pentaho Metaverse."""
+"""The lineage graph. Its node types and edge labels are those of the Pentaho Metaverse."""
 
 from collections import defaultdict
 from collections.abc import Iterable

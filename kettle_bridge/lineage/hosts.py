@@ -11,15 +11,16 @@ from kettle_bridge.documents.settings import Settings
 from kettle_bridge.engines.host_columns import row_meta
 from kettle_bridge.errors import UnsupportedError
 from kettle_bridge.lineage.analysis.datasources import Datasource
-from kettle_bridge.lineage.analysis.draft import Draft, Link, Output
 from kettle_bridge.lineage.analysis.instance import Document
+from kettle_bridge.lineage.analysis.output_fields import Link, OutputField, OutputFields
 from kettle_bridge.lineage.analysis.project import Project
 from kettle_bridge.lineage.analysis.step import StepAnalysis
-from kettle_bridge.lineage.analysis.transformations import analyze_transformation
 from kettle_bridge.lineage.analysis.variables import Variables
+from kettle_bridge.lineage.analyzers.dispatch import analyze_step
 from kettle_bridge.lineage.analyzers.files import file_properties
 from kettle_bridge.lineage.analyzers.planned import from_plan
-from kettle_bridge.lineage.analyzers.registry import analyze_step
+from kettle_bridge.lineage.builder.projects import new_project
+from kettle_bridge.lineage.builder.transformations import analyze_transformation
 from kettle_bridge.lineage.definitions import DATA_FRAME, SOURCE, Definition, Definitions
 from kettle_bridge.lineage.lineage import Lineage
 from kettle_bridge.planner.binding import Binding
@@ -51,7 +52,7 @@ def host_lineage(request: Request, schemas: Mapping[str, pa.Schema], by_position
 
 def project_of(document: Document, settings: Settings) -> Project:
     variables = {name: value for name, value in settings.variables.items() if not name.startswith("Internal.")}
-    project = Project([document.path], Definitions(), variables)
+    project = new_project([document.path], Definitions(), variables)
     project.files.put(document)
     return project
 
@@ -84,7 +85,7 @@ def analyze_run(
         source = table("input", name, request.input_steps, inputs)
         replaced[name] = partial(_take_rows, request, schemas[name], by_position, source)
     running = select_steps(document, request.input_steps, request.output_steps).running
-    done = analyze_transformation(instance, running, replaced)
+    done = analyze_transformation(project, instance, running, replaced)
     for name in request.output_steps:
         step, rows = done[name]
         destination = table("output", name, request.output_steps, outputs)
@@ -104,12 +105,12 @@ def _take_rows(request: Request, schema: pa.Schema, by_position: bool, source: D
         bindings = [Binding(at, holder) for at, holder in enumerate(host)]
     step.graph.link(source.node, "isreadby", step.node)
     columns = [source.column(holder.name) for holder in host]
-    step.draft = Draft()
+    step.output = OutputFields()
     for binding in bindings:
         holder = binding.holder
         conversion = f"to {holder.type}" if holder.type != host[binding.column].type else None
         link = Link(columns[binding.column], conversion, "transformation" if conversion else "identity")
-        step.draft.outputs.append(Output(holder, not isinstance(holder.type, Foreign), [link]))
+        step.output.append(OutputField(holder, not isinstance(holder.type, Foreign), [link]))
 
 
 def _give_rows(step: StepAnalysis) -> None:

@@ -10,7 +10,7 @@ from typing import Any
 from kettle_bridge.connectors.atomic_output import atomic_output
 from kettle_bridge.documents.variables import machine_variables
 from kettle_bridge.errors import KettleBridgeError, quoted
-from kettle_bridge.lineage.analysis.project import Project
+from kettle_bridge.lineage.builder.projects import new_project
 from kettle_bridge.lineage.definitions import Definitions
 from kettle_bridge.lineage.exports.graphml import to_graphml
 from kettle_bridge.lineage.exports.html import to_html
@@ -45,7 +45,7 @@ class Lineage:
     ) -> "Lineage":
         """Read `.ktr` and `.kjb` files, those in folders, and those that they run. Nothing is run."""
         listed = [Path(path) for path in ([paths] if isinstance(paths, (str, PathLike)) else paths)]
-        project = Project(listed, Definitions(definitions, track), machine_variables() | _as_text(variables))
+        project = new_project(listed, Definitions(definitions, track), machine_variables() | _as_text(variables))
         project.analyze_all(_as_text(parameters))
         graph, problems, _ = project.finish()
         if not graph.nodes:

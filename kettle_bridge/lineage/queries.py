@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from itertools import pairwise
 
 from kettle_bridge.lineage.graph import COLUMNS, DATASOURCES, FIELD, FLOW, UNDECLARED, Edge, Graph, Node, distinct
-from kettle_bridge.lineage.walks import breadth_first
+from kettle_bridge.lineage.traversal import breadth_first
 
 
 @dataclass(frozen=True)

@@ -1,4 +1,4 @@
-"""From the names that a user gives to the nodes that they mean. Letter case does not matter."""
+"""Finds the nodes that a user means by a name. Letter case does not matter."""
 
 from difflib import get_close_matches
 

@@ -13,6 +13,8 @@ class Trait(Flag):
     PICKS_HOPS = auto()  # it chooses the hop for each row
     UNORDERED = auto()  # Kettle gives its rows in no fixed order
     ORDERS_INPUTS = auto()  # it takes several hops in a fixed order
+    ONE_LAYOUT = auto()  # the hops that its options name must carry the same fields
+    SEPARATE_INPUTS = auto()  # no two of its incoming hops merge
     HAS_EFFECTS = auto()  # it may matter even if nothing reads its rows
     STOPS_RUN = auto()  # it exists to fail the run, so it runs on a side branch too
     CALLS_FILE = auto()  # it runs another transformation or job

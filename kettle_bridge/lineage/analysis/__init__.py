@@ -1,1 +1,1 @@
-"""Builds the graph: walks files, steps and entries, and gives each analyzer what it works with."""
+"""The objects that an analyzer works with: the project, a step or entry, its fields and its datasources."""

@@ -1,4 +1,4 @@
-"""What the analyzers of steps and of job entries have in common."""
+"""The base class of `StepAnalysis` and `EntryAnalysis`."""
 
 import os
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
@@ -12,17 +12,21 @@ from kettle_bridge.documents.variables import local_path
 from kettle_bridge.errors import KettleBridgeError
 from kettle_bridge.lineage.analysis.connections import Database, connection_named, database_of
 from kettle_bridge.lineage.analysis.datasources import Datasource
-from kettle_bridge.lineage.analysis.instance import Handover, Instance
+from kettle_bridge.lineage.analysis.files import called_location
+from kettle_bridge.lineage.analysis.instance import Instance, PassedRows
+from kettle_bridge.lineage.analysis.project import Project
 from kettle_bridge.lineage.analysis.variables import Value, Variables
 from kettle_bridge.lineage.definitions import ANALYSED_TYPES, DESTINATION, REFERENCE, SOURCE
 from kettle_bridge.lineage.graph import ENTRY, GraphTooLargeError, Node
 
 
 class Analysis:
-    def __init__(self, instance: Instance, node: Node, type: str, options: Element, variables: Variables) -> None:
+    def __init__(
+        self, project: Project, instance: Instance, node: Node, type: str, options: Element, variables: Variables
+    ) -> None:
         self.name, self.type, self.options = node.name, type, options
         self.instance, self.node, self.variables = instance, node, variables
-        self.project, self.graph = instance.project, instance.project.graph
+        self.project, self.graph = project, project.graph
         self._declared: set[str] = set()  # the connection types that the analyzer has seen to
         node.properties["lineage"] = "exact"
 
@@ -61,7 +65,7 @@ class Analysis:
         self.graph.link(connection, "dependencyof", self.node)
         return database
 
-    def consult(self, nodes: Iterable[Node], kind: str, assumed: bool = False) -> None:
+    def record_use(self, nodes: Iterable[Node], kind: str, assumed: bool = False) -> None:
         for node in nodes:
             self.graph.link(self.node, "uses", node, kind=kind, assumed=assumed)
 
@@ -72,33 +76,35 @@ class Analysis:
                     self.graph.link(one, "joins", other)
                     self.graph.link(other, "joins", one)
 
-    def companion(self, location: str, what: str) -> Path | None:
+    def project_file(self, location: str, what: str) -> Path | None:
         """A file that the project keeps beside its transformations and jobs. One that is missing is reported."""
         beside = self.instance.document.path
-        if os.path.isfile(path := local_path(location, beside)):
+        self.project.files.looked_for.add(path := local_path(location, beside))
+        if os.path.isfile(path):
             return path
         self.report(f"its {what} {self.project.files.missing(location, beside)}")
         return None
 
     def call(
-        self, parameters: Mapping[str, Value], entering: Mapping[str | None, Handover], inherits: bool = True
+        self, parameters: Mapping[str, Value], rows_in: Mapping[str | None, PassedRows], inherits: bool = True
     ) -> Instance | None:
         """Analyse the file that the options name. None if it cannot be found or read."""
-        found = self.project.files.called_by(self)
+        location = called_location(self.options, self.resolve)
+        found = self.project.files.find_called(location, self.instance.document.path, self.report)
         if found is None:
             self.assume("the file that it runs was not analysed")
             return None
         document, guessed = found
         # A job's variables always reach what it runs; a step's only if it passes them all.
         visible = self.variables if inherits or self.node.type == ENTRY else Variables().updated(self.project.given)
-        child = self.project.instance_of(document, visible, parameters, entering, inherits)
+        child = self.project.instance_of(document, visible, parameters, rows_in, inherits)
         self.graph.link(self.node, "executes", child.node, assumed=guessed)
         if guessed:
             self.assume("the file that it runs was found by its name alone")
         return child
 
     @contextmanager
-    def surviving(self, recover: Callable[[], Any]) -> Iterator[None]:
+    def reporting_failures(self, recover: Callable[[], Any]) -> Iterator[None]:
         """One faulty analyzer, which may be a plugin's, must not end the analysis of a project."""
         try:
             yield
@@ -110,7 +116,7 @@ class Analysis:
             self.assume(cause)
             recover()
 
-    def undeclared(self, connection_type: str) -> Datasource | None:
+    def defined_datasource(self, connection_type: str) -> Datasource | None:
         """The datasource of a definition that the analyzer took no notice of."""
         if connection_type in self._declared or self.type.lower() in ANALYSED_TYPES:
             return None

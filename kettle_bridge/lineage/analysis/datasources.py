@@ -22,7 +22,7 @@ class Datasource:
     node: Node
     columns: dict[str, Node] = field(default_factory=dict, repr=False)
     # The steps that read or write all of its columns without naming them.
-    whole_rows: list[Undeclared] = field(default_factory=list, repr=False)
+    star_users: list[Undeclared] = field(default_factory=list, repr=False)
 
     def column(self, name: str) -> Node:
         if name.lower() not in self.columns:
@@ -64,10 +64,10 @@ class Catalog:
             self.connections[key] = self.graph.add(graph.CONNECTION, name, address=address)
         return self.connections[key]
 
-    def name_whole_rows(self) -> None:
+    def name_star_users(self) -> None:
         """Give each `SELECT *`, and each step that writes such rows, the columns that other steps name."""
         for datasource in self.datasources.values():
-            for rest in datasource.whole_rows:
+            for rest in datasource.star_users:
                 for column in list(datasource.columns.values()):
                     if column.name != UNDECLARED:
                         rest.find(column.name)

@@ -1,8 +1,9 @@
-"""What the analyzer of a job entry works with."""
+"""`EntryAnalysis`: the argument of a job entry's analyzer."""
 
 from kettle_bridge.documents.job import JobEntry
 from kettle_bridge.lineage.analysis.base import Analysis
-from kettle_bridge.lineage.analysis.instance import Handover, Instance
+from kettle_bridge.lineage.analysis.instance import Instance, PassedRows
+from kettle_bridge.lineage.analysis.project import Project
 from kettle_bridge.lineage.analysis.variables import Assignment, Value, Variables
 from kettle_bridge.lineage.graph import Node
 
@@ -11,9 +12,15 @@ class EntryAnalysis(Analysis):
     """Has `name`, `type`, `options`, `option`, `resolve`, `source`, `destination`, `assume` and `report`."""
 
     def __init__(
-        self, instance: Instance, node: Node, entry: JobEntry, variables: Variables, result: Handover | None
+        self,
+        project: Project,
+        instance: Instance,
+        node: Node,
+        entry: JobEntry,
+        variables: Variables,
+        result: PassedRows | None,
     ) -> None:
-        super().__init__(instance, node, entry.type, entry.options, variables)
+        super().__init__(project, instance, node, entry.type, entry.options, variables)
         self.result = result  # the rows that earlier entries left for later ones
 
     def assign(self, name: str, value: Value, levels: int) -> None:

@@ -6,16 +6,15 @@ from collections.abc import Callable, Iterable, Sequence
 from itertools import takewhile
 from operator import eq
 from pathlib import Path
-from typing import TYPE_CHECKING
 
+from kettle_bridge.documents.element import Element
 from kettle_bridge.documents.job import load_job
 from kettle_bridge.documents.transformation import load_transformation
 from kettle_bridge.documents.variables import local_path, names_in
 from kettle_bridge.errors import KettleBridgeError, quoted
 from kettle_bridge.lineage.analysis.instance import Document
-
-if TYPE_CHECKING:
-    from kettle_bridge.lineage.analysis.base import Analysis
+from kettle_bridge.steps.registry import has_trait
+from kettle_bridge.steps.traits import Trait
 
 _SUFFIXES = (".ktr", ".kjb")
 # The tags that name a file in a repository, with the suffix that it has on disk.
@@ -29,6 +28,7 @@ class Files:
         self.paths = list(dict.fromkeys(file for path in paths for file in self._files_at(path)))
         folders = [path if path.is_dir() else path.parent for path in map(_absolute, paths) if path.exists()]
         self._root = Path(os.path.commonpath(folders or [Path()]))
+        self.looked_for: set[Path] = set()  # files other than `paths` that the result depends on, present or not
         self._by_name = defaultdict(list)
         for path in self.paths:
             self._by_name[path.name.lower()].append(path)
@@ -66,26 +66,29 @@ class Files:
         }
 
         def rank(document: Document) -> tuple[bool, ...]:
-            is_mapping = any(step.text("type") == "MappingInput" for step in document.root.all("step"))
+            is_mapping = any(
+                has_trait(step.text("type") or "", Trait.MAPPING_INPUT) for step in document.root.all("step")
+            )
             return is_mapping, document.file.lower() in named, document.root.tag != "job"
 
         return sorted(documents, key=rank)
 
-    def called_by(self, caller: "Analysis") -> tuple[Document, bool] | None:
+    def find_called(self, location: str, beside: Path, report: Callable[[str], None]) -> tuple[Document, bool] | None:
         """The document that a step or entry runs, and whether that is a guess."""
-        location = _location(caller)
         if not location:
-            caller.report("it names no file to run.")
+            report("it names no file to run.")
             return None
-        beside = caller.instance.document.path
         path, guessed = local_path(location, beside), False
+        self.looked_for.add(path)
         if not os.path.isfile(path):
             # A folder that is not on this machine is a variable, a server's or a repository's.
-            namesake = None if os.path.isdir(path.parent) and not names_in(location) else self._namesake(path, beside)
-            if namesake is None:
-                caller.report(f"the file that it runs {self.missing(location, beside)}")
+            same_name = (
+                None if os.path.isdir(path.parent) and not names_in(location) else self._by_file_name(path, beside)
+            )
+            if same_name is None:
+                report(f"the file that it runs {self.missing(location, beside)}")
                 return None
-            path, guessed = namesake, True
+            path, guessed = same_name, True
         document = self.load(_absolute(path))
         return (document, guessed) if document else None
 
@@ -96,7 +99,7 @@ class Files:
         advice = f"Pass a value for {quoted(unset)}." if unset else "Check the path."
         return f"is missing: {self.label(path) if is_inside else location}. {advice}"
 
-    def _namesake(self, path: Path, beside: Path) -> Path | None:
+    def _by_file_name(self, path: Path, beside: Path) -> Path | None:
         """The one file whose path ends most like this one, and of those the nearest to the caller."""
 
         def likeness(other: Path) -> tuple[int, int]:
@@ -116,13 +119,14 @@ class Files:
         return sorted(_absolute(file) for file in found if not file.is_fifo())
 
 
-def _location(caller: "Analysis") -> str:
-    filename = caller.option("filename")
-    if filename and (caller.options.text("specification_method") or "filename") == "filename":
+def called_location(options: Element, resolve: Callable[[str | None], str]) -> str:
+    """Where the options of a step or entry say that the file to run is."""
+    filename = resolve(options.text("filename"))
+    if filename and (options.text("specification_method") or "filename") == "filename":
         return filename
-    folder = caller.option("directory") or caller.option("directory_path")
+    folder = resolve(options.text("directory")) or resolve(options.text("directory_path"))
     for tag, suffix in _REPOSITORY_NAMES.items():
-        if name := caller.option(tag):
+        if name := resolve(options.text(tag)):
             return f"{folder}/{name.removesuffix(suffix)}{suffix}"
     return filename
 

@@ -1,7 +1,7 @@
 """Analyses files into one graph, following each into those that it runs."""
 
 from collections import Counter
-from collections.abc import Hashable, Mapping, Sequence
+from collections.abc import Callable, Hashable, Mapping, Sequence
 from functools import cache
 from pathlib import Path
 
@@ -12,24 +12,31 @@ from kettle_bridge.documents.variables import internal_variables, names_in
 from kettle_bridge.errors import KettleBridgeError
 from kettle_bridge.lineage.analysis.datasources import Catalog
 from kettle_bridge.lineage.analysis.files import Files
-from kettle_bridge.lineage.analysis.instance import Document, Handover, Instance
-from kettle_bridge.lineage.analysis.jobs import analyze_job
+from kettle_bridge.lineage.analysis.instance import Document, Instance, PassedRows
 from kettle_bridge.lineage.analysis.rows import Rows, Undeclared
-from kettle_bridge.lineage.analysis.transformations import analyze_transformation
 from kettle_bridge.lineage.analysis.variables import Value, Variables
 from kettle_bridge.lineage.definitions import Definitions
 from kettle_bridge.lineage.graph import ENTRY, JOB, STEP, TRANSFORMATION, Graph, Node
-from kettle_bridge.lineage.privacy import Redactor
-from kettle_bridge.lineage.walks import breadth_first
+from kettle_bridge.lineage.redaction import Redactor
+from kettle_bridge.lineage.traversal import breadth_first
+from kettle_bridge.steps.registry import has_trait
+from kettle_bridge.steps.traits import Trait
 
 MAX_DEPTH = 30
 MAX_CALLS_OF_A_FILE = 2_000
 
-Entering = Mapping[str | None, Handover]
+RowsIn = Mapping[str | None, PassedRows]
 
 
 class Project:
-    def __init__(self, paths: Sequence[Path], definitions: Definitions, variables: Mapping[str, str]) -> None:
+    def __init__(
+        self,
+        paths: Sequence[Path],
+        definitions: Definitions,
+        variables: Mapping[str, str],
+        analyze: Callable[["Project", Instance], None],
+    ) -> None:
+        self._analyze = analyze
         self.graph = Graph()
         self.definitions, self.catalog = definitions, Catalog(self.graph)
         self.undeclared: list[Undeclared] = []
@@ -65,28 +72,28 @@ class Project:
         document: Document,
         outer: Variables,
         parameters: Mapping[str, Value],
-        entering: Entering,
+        rows_in: RowsIn,
         inherits: bool = True,
     ) -> Instance:
         """Calls that cannot differ share one instance. So does a file that runs itself."""
         if document in self._in_progress:
             return self._in_progress[document]
         variables = self.variables_of(document, outer, parameters, inherits)
-        key = (document, self._what_matters(document, variables, entering))
+        key = (document, self._call_key(document, variables, rows_in))
         if key not in self._instances:
             if len(self._in_progress) >= MAX_DEPTH or self._calls[document] >= MAX_CALLS_OF_A_FILE:
                 raise KettleBridgeError(
                     f"{document.file} is past the limits of {MAX_DEPTH} levels or {MAX_CALLS_OF_A_FILE:,} different "
                     "calls of one file. Analyse it apart."
                 )
-            self._instances[key] = self._in_progress[document] = instance = self.start(document, variables, entering)
+            self._instances[key] = self._in_progress[document] = instance = self.start(document, variables, rows_in)
             try:
-                (analyze_job if isinstance(document, JobDocument) else analyze_transformation)(instance)
+                self._analyze(self, instance)
             finally:
                 del self._in_progress[document]
         return self._instances[key]
 
-    def start(self, document: Document, variables: Variables, entering: Entering) -> Instance:
+    def start(self, document: Document, variables: Variables, rows_in: RowsIn) -> Instance:
         self._calls[document] += 1
         description = document.root.text("info/description") or document.root.text("description")
         node = self.graph.add(
@@ -97,7 +104,7 @@ class Project:
             call=self._calls[document],
             **{f"parameter_{name}": variables.known.get(name, "") for name in document.parameters},
         )
-        return Instance(self, document, node, variables, entering)
+        return Instance(document, node, variables, rows_in)
 
     def variables_of(
         self, document: Document, outer: Variables, parameters: Mapping[str, Value], inherits: bool = True
@@ -133,18 +140,18 @@ class Project:
         size = 0
         while size != len(self.graph.nodes):
             size = len(self.graph.nodes)
-            self.catalog.name_whole_rows()
+            self.catalog.name_star_users()
             for rest in breadth_first(self.undeclared, lambda rest: rest.children):
                 rest.spread()
 
-    def _what_matters(self, document: Document, variables: Variables, entering: Entering) -> Hashable:
+    def _call_key(self, document: Document, variables: Variables, rows_in: RowsIn) -> Hashable:
         names, runs_others, takes_rows = self._mentioned(document)
         if runs_others:
             every = {*variables.known, *variables.at_run_time}
             names = names | {name for name in every if not name.startswith("Internal.")}
         values = {name: variables.get(name) for name in names}
         nested = {name: variables.get(name) for value in values.values() for name in names_in(str(value))}
-        rows = [(name, given.rows) for name, given in entering.items() if name is not None or takes_rows]
+        rows = [(name, given.rows) for name, given in rows_in.items() if name is not None or takes_rows]
         return frozenset((values | nested).items()), tuple(rows)
 
 
@@ -152,7 +159,14 @@ def _mentioned_variables(document: Document) -> tuple[set[str], bool, bool]:
     """The variables that a file names, whether it runs other files, and whether it may read result rows."""
     elements = [element for element in document.root.walk() if element.value]
     names = {name for element in elements for name in names_in(element.value or "")}
-    types = {element.value for element in elements if element.tag == "type"}
-    is_job = isinstance(document, JobDocument)
-    runs_others = is_job or any(element.tag == "specification_method" for element in elements) or "Mapping" in types
-    return names, runs_others, is_job or "RowsFromResult" in types
+    if isinstance(document, JobDocument):
+        return names, True, True
+    types = {step.type for step in document.steps.values()}
+    names_a_file = any(element.tag == "specification_method" for element in elements)
+    runs_others = names_a_file or any(has_trait(type, Trait.CALLS_FILE) for type in types)
+    return names, runs_others, any(map(takes_result_rows, types))
+
+
+def takes_result_rows(step_type: str) -> bool:
+    others = (Trait.INJECTOR, Trait.MAPPING_INPUT)
+    return has_trait(step_type, Trait.FED_BY_CALLER) and not any(has_trait(step_type, trait) for trait in others)

@@ -2,9 +2,10 @@
 
 from collections.abc import Callable, Collection, Iterable, Sequence
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 
 from kettle_bridge.lineage.graph import UNDECLARED, Node, distinct
-from kettle_bridge.lineage.walks import depth_first
+from kettle_bridge.lineage.traversal import depth_first
 from kettle_bridge.values.fields import FieldHolder
 from kettle_bridge.values.types import STRING
 
@@ -90,14 +91,17 @@ class Rows:
         declared = {each.name.lower() for each in named} if self.rest else set()
         return named + [each for key, each in self.rest.found.items() if key not in declared] if self.rest else named
 
+    @cached_property
+    def _by_name(self) -> dict[str, StreamField]:
+        return {each.name.lower(): each for each in reversed(self.declared)}
+
     @property
     def star(self) -> StreamField | None:
-        return next((each for each in self.declared if each.name == UNDECLARED), None)
+        return self._by_name.get(UNDECLARED)
 
     def known(self, name: str) -> StreamField | None:
         key = name.lower()
-        found = next((each for each in self.declared if each.name.lower() == key), None)
-        return found or (self.rest.found.get(key) if self.rest else None)
+        return self._by_name.get(key) or (self.rest.found.get(key) if self.rest else None)
 
     def find(self, name: str) -> StreamField | None:
         """The field of that name. If none is declared but there may be one, from now on there is."""
@@ -135,10 +139,10 @@ def merge(hops: Sequence[Rows], alike: bool = True) -> Rows:
     return Rows(fields, _merged_rest(hops, names, alike))
 
 
-def _merged(twins: Sequence[StreamField]) -> StreamField:
-    best = next((each for each in twins if each.typed), twins[0])
-    nodes = distinct(node for each in twins for node in each.nodes)
-    return StreamField(best.holder.changed(name=twins[0].name), tuple(nodes), best.typed)
+def _merged(same: Sequence[StreamField]) -> StreamField:
+    best = next((each for each in same if each.typed), same[0])
+    nodes = distinct(node for each in same for node in each.nodes)
+    return StreamField(best.holder.changed(name=same[0].name), tuple(nodes), best.typed)
 
 
 def _merged_rest(hops: Sequence[Rows], hidden: Collection[str], alike: bool = False) -> Undeclared | None:

@@ -1,4 +1,4 @@
-"""What the analyzer of a step works with."""
+"""`StepAnalysis`: the argument of a step's analyzer."""
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from functools import cached_property
@@ -6,29 +6,31 @@ from functools import cached_property
 from kettle_bridge.documents.transformation import StepDocument, TransformationDocument
 from kettle_bridge.lineage.analysis.base import Analysis
 from kettle_bridge.lineage.analysis.datasources import Datasource
-from kettle_bridge.lineage.analysis.draft import Draft, Link, Output, links_from
 from kettle_bridge.lineage.analysis.instance import Instance
+from kettle_bridge.lineage.analysis.output_fields import Link, OutputField, OutputFields, links_from
+from kettle_bridge.lineage.analysis.project import Project
 from kettle_bridge.lineage.analysis.rows import Rows, StreamField, Undeclared, merge
 from kettle_bridge.lineage.graph import UNDECLARED, Node
+from kettle_bridge.steps.registry import has_trait
+from kettle_bridge.steps.traits import Trait
 from kettle_bridge.values.fields import FieldHolder
 from kettle_bridge.values.types import STRING, KettleType
 
 Names = Iterable[str | None]
 
-_KEEP_HOPS_APART = ("joinrows",)
-NEED_ONE_LAYOUT = ("append", "mergerows")
-
 
 class StepAnalysis(Analysis):
     """Every incoming field passes through until the analyzer says otherwise. An empty name is ignored throughout."""
 
-    def __init__(self, instance: Instance, node: Node, definition: StepDocument, hops: Mapping[str, Rows]) -> None:
-        super().__init__(instance, node, definition.type, definition.options, instance.variables)
+    def __init__(
+        self, project: Project, instance: Instance, node: Node, definition: StepDocument, hops: Mapping[str, Rows]
+    ) -> None:
+        super().__init__(project, instance, node, definition.type, definition.options, instance.variables)
         assert isinstance(instance.document, TransformationDocument)
         self.document, self.definition, self.hops = instance.document, definition, hops
-        self.by_target: dict[str, Draft] = {}  # for hops that get other fields than the rest
+        self.by_target: dict[str, OutputFields] = {}  # for hops that get other fields than the rest
         self.on_finish: Callable[[Rows], None] | None = None
-        self._draft: Draft | None = None
+        self._output: OutputFields | None = None
 
     @property
     def incoming(self) -> list[str]:
@@ -45,7 +47,7 @@ class StepAnalysis(Analysis):
         kind: str = "transformation",
         replace: bool = False,
     ) -> None:
-        """Add a field that is made from incoming ones, or, with `replace`, put it in the place of its namesake."""
+        """Add a field that is made from incoming ones, or, with `replace`, replace the field of that name."""
         links = [link for field in self.fields(sources) for link in links_from(field, operation, kind)]
         self.add(name, links, type, operation, replace)
 
@@ -73,27 +75,26 @@ class StepAnalysis(Analysis):
             if field.name.lower() not in left_out:
                 self._populate(field, datasource, field.name, assumed)
         if self.input.rest and datasource:
-            datasource.whole_rows.append(Undeclared(write_later, [self.input.rest], [*self.incoming, *left_out]))
+            datasource.star_users.append(Undeclared(write_later, [self.input.rest], [*self.incoming, *left_out]))
 
     def use(self, *names: str | None, kind: str = "filter") -> None:
         """Say that the step consults these fields, to filter, join, sort, group_by, or for their value."""
-        self.consult((node for field in self.fields(names) for node in field.nodes), kind)
+        self.record_use((node for field in self.fields(names) for node in field.nodes), kind)
 
     def remove(self, *names: str | None) -> None:
         """Say that these fields go no further."""
-        for field in self.fields(names):
-            self.draft.remove(field.name)
+        self.output.remove([field.name for field in self.fields(names)])
 
     def clear(self) -> None:
         """Say that no incoming field goes further."""
-        self._draft = Draft()
+        self._output = OutputFields()
 
     # The rest is for the built-in analyzers.
 
     @cached_property
     def merging_hops(self) -> list[str]:
         """The hops whose rows simply merge. The step's options name each of the others."""
-        if self.type.lower() in _KEEP_HOPS_APART:
+        if has_trait(self.type, Trait.SEPARATE_INPUTS):
             return []
         named = (
             {element.value.lower() for element in self.options.walk() if element.value} if len(self.hops) > 1 else ()
@@ -102,19 +103,19 @@ class StepAnalysis(Analysis):
 
     @cached_property
     def input(self) -> Rows:
-        alike = len(self.merging_hops) == len(self.hops) or self.type.lower() in NEED_ONE_LAYOUT
+        alike = len(self.merging_hops) == len(self.hops) or has_trait(self.type, Trait.ONE_LAYOUT)
         return merge(list(self.hops.values()), alike)
 
     @property
-    def draft(self) -> Draft:
+    def output(self) -> OutputFields:
         """The outgoing fields so far."""
-        if self._draft is None:
-            self._draft = Draft.passing(self.input)
-        return self._draft
+        if self._output is None:
+            self._output = OutputFields.passing(self.input)
+        return self._output
 
-    @draft.setter
-    def draft(self, draft: Draft) -> None:
-        self._draft = draft
+    @output.setter
+    def output(self, output: OutputFields) -> None:
+        self._output = output
 
     def fields(self, names: Names, rows: Rows | None = None) -> list[StreamField]:
         found = []
@@ -122,10 +123,10 @@ class StepAnalysis(Analysis):
             if field := (rows or self.input).find(name):
                 found.append(field)
             else:
-                self.lacks(name)
+                self.report_missing(name)
         return found
 
-    def lacks(self, name: str) -> None:
+    def report_missing(self, name: str) -> None:
         if self.hops:
             self.report(f"it reads the field '{name}', which no earlier step gives.")
             self.assume(f"no earlier step gives the field '{name}'")
@@ -141,14 +142,14 @@ class StepAnalysis(Analysis):
         if name:
             kind = KettleType.named(type)
             holder = FieldHolder(self.resolve(name), kind or STRING)
-            self.draft.put(Output(holder, kind is not None, links, operation), replace)
+            self.output.put(OutputField(holder, kind is not None, links, operation), replace)
 
     def named_by(self, tag: str) -> str:
         """Stands, like a variable with no value, for a name that each row brings in the field of this option."""
         return f"${{{self.options.text(tag)} in {self.name}}}"
 
     def _populate(self, field: StreamField, datasource: Datasource | None, column: str, assumed: bool = False) -> None:
-        self.consult(field.nodes, "value", assumed)
+        self.record_use(field.nodes, "value", assumed)
         if datasource and (column != UNDECLARED or field.name == UNDECLARED):
             for node in field.nodes:
                 self.graph.link(

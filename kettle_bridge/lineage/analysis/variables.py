@@ -1,4 +1,4 @@
-"""What is known of variables without running anything."""
+"""The values of variables, as far as they are known without a run."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field

@@ -2,8 +2,8 @@
 
 from collections.abc import Mapping
 
-from kettle_bridge.lineage.analysis.draft import Draft
-from kettle_bridge.lineage.analysis.instance import Handover, Instance, merged_handover
+from kettle_bridge.lineage.analysis.instance import Instance, PassedRows, merged_rows
+from kettle_bridge.lineage.analysis.output_fields import OutputFields
 from kettle_bridge.lineage.analysis.rows import Rows, merge
 from kettle_bridge.lineage.analysis.step import StepAnalysis
 from kettle_bridge.lineage.analysis.variables import RunTimeValue, Value
@@ -18,39 +18,39 @@ _THE_ONLY_INPUT = ""
 @analyzes_steps("Mapping", "SimpleMapping")
 def mapping(step: StepAnalysis) -> None:
     inputs, outputs = connections_of(step.options)
-    entering: dict[str | None, Handover] = {}
+    rows_in: dict[str | None, PassedRows] = {}
     for connection in inputs:
         rows = _hop_from(step, connection.source) or step.input
-        entering[connection.target or _THE_ONLY_INPUT] = Handover(rows.renamed(connection.renames), (step.node,))
-    child = _call(step, "mappings/parameters", entering or {_THE_ONLY_INPUT: Handover(step.input, (step.node,))})
+        rows_in[connection.target or _THE_ONLY_INPUT] = PassedRows(rows.renamed(connection.renames), (step.node,))
+    child = _call(step, "mappings/parameters", rows_in or {_THE_ONLY_INPUT: PassedRows(step.input, (step.node,))})
     if child is None:
         generic(step)
         return
-    ends = {name: handover for name, handover in child.leaving.items() if name is not None}
+    ends = {name: handover for name, handover in child.rows_out.items() if name is not None}
     back = [(new, old) for connection in inputs if connection.renames_back for old, new in connection.renames]
     step.clear()
     for connection in outputs:
         if end := ends.get(connection.source or "") or next(iter(ends.values()), None):
-            draft = _taking(step, end, end.rows.renamed(back).renamed(connection.renames))
+            output = _taking(step, end, end.rows.renamed(back).renamed(connection.renames))
             target = step.document.find(connection.target)
             if target and len(outputs) > 1:
-                step.by_target[target.name] = draft
+                step.by_target[target.name] = output
             else:
-                step.draft = draft
+                step.output = output
 
 
 @analyzes_steps("TransExecutor", "JobExecutor")
 def executor(step: StepAnalysis) -> None:
     options = step.options
     step.use(step.option("group_field") if step.input.known(step.option("group_field")) else None, kind="group_by")
-    child = _call(step, "parameters", {None: Handover(step.input, (step.node,))})
+    child = _call(step, "parameters", {None: PassedRows(step.input, (step.node,))})
     if child is None:
         generic(step)
         return
 
     def send(tag: str) -> None:
         if target := step.document.find(options.text(tag)):
-            step.by_target[target.name] = step.draft
+            step.by_target[target.name] = step.output
         step.clear()
 
     step.clear()
@@ -60,14 +60,14 @@ def executor(step: StepAnalysis) -> None:
     send("execution_result_target_step")
     step.derive(options.text("result_files_file_name_field"), [], "result file", type="String")
     send("result_files_target_step")
-    if result := child.leaving.get(None):
+    if result := child.rows_out.get(None):
         # These rows are read by position.
         names = [each.text("name") for each in options.all("result_rows_field")]
         renames = [] if result.rows.rest else zip((each.name for each in result.rows.fields), names, strict=False)
-        step.draft = _taking(step, result, result.rows.renamed(renames))
+        step.output = _taking(step, result, result.rows.renamed(renames))
     send("result_rows_target_step")
     if options.text("executors_output_step"):
-        step.draft = Draft.passing(step.input)
+        step.output = OutputFields.passing(step.input)
 
 
 @analyzes_steps("MetaInject", "SingleThreader")
@@ -79,23 +79,23 @@ def template(step: StepAnalysis) -> None:
 
 @analyzes_steps("MappingInput", "RowsFromResult", "Injector", "RecordsFromStream")
 def rows_from_outside(step: StepAnalysis) -> None:
-    entering = step.instance.entering
+    rows_in = step.instance.rows_in
     if step.type == "MappingInput":
-        named = [handover for name, handover in entering.items() if name is not None]
-        given = entering.get(step.name) or (named[0] if len(named) == 1 else entering.get(_THE_ONLY_INPUT))
+        named = [handover for name, handover in rows_in.items() if name is not None]
+        given = rows_in.get(step.name) or (named[0] if len(named) == 1 else rows_in.get(_THE_ONLY_INPUT))
     else:
-        given = entering.get(None) if step.type == "RowsFromResult" else None
+        given = rows_in.get(None) if step.type == "RowsFromResult" else None
     declared = step.options.all("fields/field")
     for field in declared if given else ():
         assert given
         given.rows.find(field.text("name") or "")
-    step.draft = _taking(step, given, given.rows) if given else Draft()
-    present = {name.lower() for name in step.draft.names}
+    step.output = _taking(step, given, given.rows) if given else OutputFields()
+    present = {name.lower() for name in step.output.names}
     for field in declared:
         if (field.text("name") or "").lower() not in present:
             step.derive(field.text("name"), [], "input", type=field.text("type"))
     if not given:  # whoever runs it may send more
-        step.draft.supply = lambda _: []
+        step.output.supply = lambda _: []
 
 
 @analyzes_steps("MappingOutput", "RowsToResult")
@@ -104,8 +104,8 @@ def rows_to_outside(step: StepAnalysis) -> None:
 
 
 def _leave(step: StepAnalysis, rows: Rows) -> None:
-    key, leaving = step.name if step.type == "MappingOutput" else None, step.instance.leaving
-    handover = merged_handover([leaving.get(key), Handover(rows, (step.node,))])
+    key, leaving = step.name if step.type == "MappingOutput" else None, step.instance.rows_out
+    handover = merged_rows([leaving.get(key), PassedRows(rows, (step.node,))])
     assert handover
     leaving[key] = handover
 
@@ -115,22 +115,22 @@ def _hop_from(step: StepAnalysis, name: str | None) -> Rows | None:
     return merge(hops) if hops else None
 
 
-def _taking(step: StepAnalysis, handover: Handover, rows: Rows) -> Draft:
+def _taking(step: StepAnalysis, handover: PassedRows, rows: Rows) -> OutputFields:
     for sender in handover.steps:
         step.graph.link(sender, "hops_to", step.node, kind="handover")
-    return Draft.passing(rows)
+    return OutputFields.passing(rows)
 
 
-def _call(step: StepAnalysis, path: str, entering: Mapping[str | None, Handover]) -> Instance | None:
+def _call(step: StepAnalysis, path: str, rows_in: Mapping[str | None, PassedRows]) -> Instance | None:
     passing = step.options.child(path)
     parameters: dict[str, Value] = {}
     for pair in passing.all("variablemapping"):
         value = step.variables.value_of(pair.text("input") or "")
         if fields := step.fields([pair.text("field")]):
-            step.consult(fields[0].nodes, "value")
+            step.record_use(fields[0].nodes, "value")
             value = RunTimeValue(fields[0].nodes)
         parameters[pair.text("variable") or ""] = value
-    child = step.call(parameters, entering, passing.flag("inherit_all_vars", default=True))
+    child = step.call(parameters, rows_in, passing.flag("inherit_all_vars", default=True))
     if child:
         step.instance.assigned.update(child.assigned)
     return child

@@ -29,7 +29,7 @@ def _match(step: StepAnalysis, table: Datasource | None, keys: Iterable[Key]) ->
     for name, column in keys:
         fields = [node for field in step.fields([name]) for node in field.nodes]
         columns = [table.column(step.resolve(column))] if table and column else []
-        step.consult((*fields, *columns), "join")
+        step.record_use((*fields, *columns), "join")
         step.join(fields, columns)
 
 

@@ -1,4 +1,4 @@
-"""Follows a plan's columns back to those that arrive, and words what happens on the way."""
+"""Traces each column of a plan back to the step's incoming columns, and names the operations between."""
 
 from collections.abc import Collection, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
@@ -6,7 +6,7 @@ from enum import Enum
 from typing import Any
 
 from kettle_bridge.lineage.graph import KINDS
-from kettle_bridge.lineage.walks import depth_first
+from kettle_bridge.lineage.traversal import depth_first
 from kettle_bridge.plan.expressions import Call, Case, Column, Expression, Literal, Unavailable, parts
 from kettle_bridge.plan.operators import Aggregate, Compute, Explode, External, Grouped, Join, Operator, Sort, Window
 from kettle_bridge.plan.plan import upstream_of
@@ -24,7 +24,7 @@ _CONTROLS = ((Join, "join"), (Sort, "sort"), (Window, "window"), (Aggregate, "gr
 
 
 @dataclass(frozen=True)
-class Way:
+class ValuePath:
     """How one arriving column gets into a value."""
 
     operations: tuple[str, ...] = ()
@@ -39,22 +39,22 @@ class Way:
         """How many changes of type serve another operation. One that stands alone is what the user asked for."""
         return sum(each.startswith(_CONVERSIONS) for each in self.operations) if len(self.operations) > 1 else 0
 
-    def without_first_conversion(self) -> "Way":
+    def without_first_conversion(self) -> "ValuePath":
         is_converted = self.conversions and self.operations[0].startswith(_CONVERSIONS)
-        return Way(self.operations[1:], self.kind) if is_converted else self
+        return ValuePath(self.operations[1:], self.kind) if is_converted else self
 
-    def then(self, operation: str | None, kind: str) -> "Way":
+    def then(self, operation: str | None, kind: str) -> "ValuePath":
         operations = self.operations
         if operation and operation not in operations[-1:] and self.kind != "conditional":
             operations = (*(each for each in operations if each not in _GUARDS), operation)
             if len(operations) > _MOST_OPERATIONS:
                 operations = (*operations[: _MOST_OPERATIONS - 2], "...", operation)
-        return Way(operations, max(self.kind, kind, key=KINDS.index))
+        return ValuePath(operations, max(self.kind, kind, key=KINDS.index))
 
 
 @dataclass(frozen=True)
 class Derivation:
-    sources: Mapping[Column, Way] = field(default_factory=dict)
+    sources: Mapping[Column, ValuePath] = field(default_factory=dict)
     operation: str | None = "constant"  # for a value with no sources
     gap: str | None = None  # why the plan does not say how some part of the value is made
 
@@ -62,7 +62,7 @@ class Derivation:
 class Derivations:
     def __init__(self, ends: Iterable[Operator], arriving: Collection[Column]) -> None:
         self._operators = upstream_of(ends)
-        self._known: dict[Expression, Derivation] = {column: Derivation({column: Way()}) for column in arriving}
+        self._known: dict[Expression, Derivation] = {column: Derivation({column: ValuePath()}) for column in arriving}
         for operator in self._operators:
             for column, sources in operator.sources().items():
                 if column not in self._known:
@@ -112,7 +112,7 @@ class Derivations:
         if isinstance(expression, Case):
             results = [self._known[part] for part in (*(then for _, then in expression.branches), expression.otherwise)]
             conditions = [self._known[condition] for condition, _ in expression.branches]
-            value, chooser = _either(results), Way(("choose",), "conditional")
+            value, chooser = _either(results), ValuePath(("choose",), "conditional")
             ways = {source: chooser for condition in conditions for source in condition.sources}
             ways.update((source, way if way.operations else _CHOSEN) for source, way in value.sources.items())
             return Derivation(ways, value.operation, value.gap)
@@ -121,12 +121,12 @@ class Derivations:
         return Derivation()
 
 
-_CHOSEN = Way(("choose",), "transformation")
+_CHOSEN = ValuePath(("choose",), "transformation")
 
 
 def _either(derivations: list[Derivation]) -> Derivation:
     """Where a column gets in by several ways, the one that says most about its value stands for them."""
-    ways: dict[Column, Way] = {}
+    ways: dict[Column, ValuePath] = {}
     for derivation in derivations:
         for source, way in derivation.sources.items():
             ways[source] = max(ways.get(source, way), way, key=_telling)
@@ -134,7 +134,7 @@ def _either(derivations: list[Derivation]) -> Derivation:
     return Derivation(ways, made[0] if made else "constant", next((each.gap for each in derivations if each.gap), None))
 
 
-def _telling(way: Way) -> tuple[bool, int]:
+def _telling(way: ValuePath) -> tuple[bool, int]:
     return way.kind != "conditional", len(way.operations)
 
 

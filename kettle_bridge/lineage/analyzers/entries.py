@@ -2,7 +2,7 @@
 
 import re
 
-from kettle_bridge.documents.variables import _read_properties as read_properties
+from kettle_bridge.documents.variables import read_properties
 from kettle_bridge.lineage.analysis.entry import EntryAnalysis
 from kettle_bridge.lineage.analysis.variables import RunTimeValue, Value
 from kettle_bridge.lineage.analyzers.files import file_properties
@@ -24,7 +24,7 @@ def run_file(entry: EntryAnalysis) -> None:
         parameters[parameter.text("name") or ""] = value
     inherits = options.flag("parameters/pass_all_parameters", default=True)
     if child := entry.call(parameters, {None: result} if result else {}, inherits):
-        entry.result = child.leaving.get(None) or result
+        entry.result = child.rows_out.get(None) or result
         for name, assignment in list(child.assigned.items()):
             entry.assign(name, assignment.value, assignment.levels)
 
@@ -36,7 +36,7 @@ def set_variables(entry: EntryAnalysis) -> None:
         (each.text("variable_name") or "", each.text("variable_value") or "", each.text("variable_type"))
         for each in options.all("fields/field")
     ]
-    if entry.option("filename") and (path := entry.companion(entry.option("filename"), "file of variables")):
+    if entry.option("filename") and (path := entry.project_file(entry.option("filename"), "file of variables")):
         listed[:0] = [(*pair, options.text("file_variable_type")) for pair in read_properties(path).items()]
     for name, text, scope in listed:
         entry.assign(name, entry.variables.value_of(text), ENTRY_LEVELS.get(scope or "", ENTRY_LEVELS["JVM"]))

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from kettle_bridge.documents.element import Element
 from kettle_bridge.documents.variables import names_in
 from kettle_bridge.lineage.analysis.datasources import Datasource
-from kettle_bridge.lineage.analysis.draft import Link, Output, links_from
+from kettle_bridge.lineage.analysis.output_fields import Link, OutputField, links_from
 from kettle_bridge.lineage.analysis.step import StepAnalysis
 from kettle_bridge.lineage.analyzers.planned import from_plan, settings_of
 from kettle_bridge.lineage.analyzers.registry import analyzes_steps
@@ -83,7 +83,7 @@ def file_input(step: StepAnalysis) -> None:
         step.clear()
     elif options.flag("removeSourceField"):
         step.remove(options.text(tag))
-    step.consult((node for field in naming for node in field.nodes), "filter")
+    step.record_use((node for field in naming for node in field.nodes), "filter")
     for field in options.all("fields/field"):
         name, path = step.resolve(field.text("name")), step.resolve(field.text("path") or field.text("xpath"))
         links = [Link(file.column(name)) for file in files if name]
@@ -115,7 +115,7 @@ def file_names(step: StepAnalysis) -> None:
     sources = step.fields(map(step.options.text, tags))
     links = [link for field in sources for link in links_from(field, "list files", "transformation")]
     for holder in optional_fields(step.document, step.name, settings_of(step)):
-        step.draft.put(Output(holder, True, links, "list files"))
+        step.output.put(OutputField(holder, True, links, "list files"))
 
 
 @analyzes_steps("XMLInputStream")
@@ -123,7 +123,7 @@ def xml_stream(step: StepAnalysis) -> None:
     step.clear()
     from_field = step.input.find(step.options.text("filename") or "") if step.hops else None
     file = step.source(**file_properties(step.named_by("filename") if from_field else step.option("filename")))
-    step.consult(from_field.nodes if from_field else (), "filter")
+    step.record_use(from_field.nodes if from_field else (), "filter")
     for switch in step.options.children:
         if switch.tag.startswith("include") and switch.value == "Y":
             step.read(step.options.text(switch.tag.removeprefix("include")), file)
@@ -133,8 +133,8 @@ def xml_stream(step: StepAnalysis) -> None:
 def serialized_input(step: StepAnalysis) -> None:
     step.clear()
     file = step.source(**file_properties(step.option("file/name")))
-    step.draft.supply = lambda name: [Link(file.column(name))] if file else []
-    step.draft.supplied_by = [file] if file else []
+    step.output.supply = lambda name: [Link(file.column(name))] if file else []
+    step.output.supplied_by = [file] if file else []
 
 
 @analyzes_steps("TextFileOutput", "TextFileOutputLegacy", "HadoopFileOutputPlugin", "SQLFileOutput", "CubeOutput")

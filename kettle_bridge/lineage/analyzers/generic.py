@@ -1,6 +1,6 @@
 """The fallback for a step of which nothing is known. All of its links are marked as assumed."""
 
-from kettle_bridge.lineage.analysis.draft import Draft, Link, links_from
+from kettle_bridge.lineage.analysis.output_fields import Link, OutputFields, links_from
 from kettle_bridge.lineage.analysis.step import StepAnalysis
 from kettle_bridge.lineage.definitions import DESTINATION, SOURCE
 from kettle_bridge.lineage.graph import UNDECLARED
@@ -18,14 +18,14 @@ def generic(step: StepAnalysis) -> None:
     """Fields pass through. Any other that it lists, or that a later step names, comes from those that it mentions."""
     step.node.properties["analyzer"] = "generic"
     step.by_target.clear()
-    step.draft = Draft.passing(step.input, assumed=True)
+    step.output = OutputFields.passing(step.input, assumed=True)
     values = {element.value.lower() for element in step.options.walk() if element.value}
     mentioned = [field for field in step.input.fields if field.name.lower() in values]
-    step.consult((node for field in mentioned for node in field.nodes), "filter", assumed=True)
+    step.record_use((node for field in mentioned for node in field.nodes), "filter", assumed=True)
     sources = mentioned or [*step.input.fields, *filter(None, [step.input.star])]
     links = [link for field in sources for link in links_from(field, step.type, "transformation", assumed=True)]
-    if source := step.undeclared(SOURCE):
-        step.draft.supplied_by = [source]
+    if source := step.defined_datasource(SOURCE):
+        step.output.supplied_by = [source]
 
     def supply(name: str) -> list[Link]:
         if source:
@@ -36,11 +36,11 @@ def generic(step: StepAnalysis) -> None:
     for name in dict.fromkeys(filter(None, listed)):
         if not step.input.known(name):
             step.add(name, supply(name), operation=step.type)
-    step.draft.supply = supply
+    step.output.supply = supply
 
 
 def apply_definitions(step: StepAnalysis) -> None:
     """A definition says that a step reads or writes a datasource, but not which of its fields do."""
-    step.undeclared(SOURCE)
-    if destination := step.undeclared(DESTINATION):
+    step.defined_datasource(SOURCE)
+    if destination := step.defined_datasource(DESTINATION):
         step.write_all(destination, assumed=True)

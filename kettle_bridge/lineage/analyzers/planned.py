@@ -8,9 +8,9 @@ from kettle_bridge.documents.settings import Settings
 from kettle_bridge.documents.transformation import TransformationDocument
 from kettle_bridge.errors import KettleBridgeError, Origin, UnknownFieldError
 from kettle_bridge.jdk.environment import Environment
-from kettle_bridge.lineage.analysis.draft import Draft, Output, links_from
+from kettle_bridge.lineage.analysis.output_fields import OutputField, OutputFields, links_from
 from kettle_bridge.lineage.analysis.rows import Rows, StreamField, merge
-from kettle_bridge.lineage.analysis.step import NEED_ONE_LAYOUT, StepAnalysis
+from kettle_bridge.lineage.analysis.step import StepAnalysis
 from kettle_bridge.lineage.analyzers.derivations import Derivation, Derivations
 from kettle_bridge.lineage.graph import UNDECLARED, Node
 from kettle_bridge.plan.expressions import Column
@@ -18,7 +18,8 @@ from kettle_bridge.plan.stream import Stream
 from kettle_bridge.planner.nesting import Nesting
 from kettle_bridge.planner.planner import plan_nested
 from kettle_bridge.planner.single_step import PlannedStep, plan_step
-from kettle_bridge.steps.registry import find_step_type
+from kettle_bridge.steps.registry import StepType, find_step_type
+from kettle_bridge.steps.traits import Trait
 from kettle_bridge.values.fields import FieldHolder, RowMeta
 from kettle_bridge.values.types import BINARY, BOOLEAN, DATE, INTEGER, NUMBER, STRING, KettleType
 
@@ -59,7 +60,7 @@ def from_plan(step: StepAnalysis, is_output: bool = False) -> str | None:
         return f"no analyzer knows steps of type {step.type}"
     if kind.id == "SelectValues":
         _name_selected_fields(step)
-    hops = _hops(step)
+    hops = _hops(step, kind)
     fields = {name: [*rows.fields, *filter(None, [rows.star])] for name, rows in hops.items()}
     refusals, attempts = [], []
     for guess in _GUESSES:
@@ -80,10 +81,10 @@ def settings_of(step: StepAnalysis) -> Settings:
     return Settings(Environment(), {}, {}, step.variables.known)
 
 
-def _hops(step: StepAnalysis) -> dict[str, Rows]:
+def _hops(step: StepAnalysis, kind: StepType) -> dict[str, Rows]:
     """Hops that merely merge count as one, since their layouts need only be alike in a run."""
     merging = step.merging_hops
-    if step.type.lower() in NEED_ONE_LAYOUT:
+    if Trait.ONE_LAYOUT in kind.traits:
         return {name: rows.laid_out_as(step.input) for name, rows in step.hops.items()}
     merged = step.input if len(merging) == len(step.hops) else merge([step.hops[name] for name in merging])
     return {name: merged if name in merging else rows for name, rows in step.hops.items() if name not in merging[1:]}
@@ -152,45 +153,47 @@ def _plan_naming_fields(
 def _describe(step: StepAnalysis, attempt: _Attempt, hops: Mapping[str, Rows]) -> None:
     planned, arrived, derivations = attempt.planned, attempt.arrived, attempt.derivations
 
-    def draft_of(stream: Stream) -> Draft:
-        draft = Draft()
+    def fields_of(stream: Stream) -> OutputFields:
+        output = OutputFields()
         for field in stream.fields:
             made = derivations.of(field.column)
             unchanged = [arrived[column] for column, way in made.sources.items() if way.kind == "identity"]
             carried = [rows for rows in hops.values() if rows.star in unchanged]
             for rows in carried:
-                draft.carry(rows)
+                output.carry(rows)
             if not carried:
-                draft.outputs.append(_output(field.holder, made, arrived))
-        return draft
+                output.append(_output(field.holder, made, arrived))
+        return output
 
     def nodes(column: Column) -> list[Node]:
         return [node for source in derivations.of(column).sources for node in arrived[source].nodes]
 
-    step.draft = draft_of(planned.written)
+    step.output = fields_of(planned.written)
     for target, stream in (planned.targets or {}).items():
         if stream.fields != planned.written.fields:
-            step.by_target[target] = draft_of(stream)
+            step.by_target[target] = fields_of(stream)
     if planned.rejected and (target_of_errors := step.document.error_target(step.name)):
-        step.by_target[target_of_errors] = draft_of(planned.rejected)
+        step.by_target[target_of_errors] = fields_of(planned.rejected)
     for kind, column in derivations.consulted():
-        step.consult(nodes(column), kind)
+        step.record_use(nodes(column), kind)
     # A step fails without a field that it lists, even if the plan never needs the value.
     lines = [line for part in step.options.children for line in part.walk()]
     listed = {name.lower() for line in lines if (name := line.text("name"))}
-    step.consult((node for field in arrived.values() if field.name.lower() in listed for node in field.nodes), "value")
+    step.record_use(
+        (node for field in arrived.values() if field.name.lower() in listed for node in field.nodes), "value"
+    )
     for left, right in derivations.joined():
         step.join(nodes(left), nodes(right))
 
 
-def _output(holder: FieldHolder, made: Derivation, arrived: Mapping[Column, StreamField]) -> Output:
+def _output(holder: FieldHolder, made: Derivation, arrived: Mapping[Column, StreamField]) -> OutputField:
     links = []
     for column, way in made.sources.items():
         source = arrived[column]
         operation = (way if source.typed else way.without_first_conversion()).operation
         links += links_from(source, operation or _new_format(source, holder), way.kind)
     follows_a_guess = any(not arrived[column].typed and column.type == holder.type for column in made.sources)
-    return Output(holder, not follows_a_guess, links, made.operation)
+    return OutputField(holder, not follows_a_guess, links, made.operation)
 
 
 def _new_format(source: StreamField, holder: FieldHolder) -> str | None:

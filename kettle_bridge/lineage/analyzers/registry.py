@@ -1,26 +1,22 @@
-"""Picks what describes a step: a plugin's analyzer, a built-in one, the step's plan, or the generic fallback."""
+"""The analyzers by the type of step or job entry: the built-in ones, and those of plugins."""
 
 from collections.abc import Callable
 from functools import cache
-from importlib import import_module
 from importlib.metadata import EntryPoint, entry_points
 from typing import Any, TypeVar
 
 from kettle_bridge.lineage.analysis.entry import EntryAnalysis
 from kettle_bridge.lineage.analysis.step import StepAnalysis
-from kettle_bridge.lineage.analyzers.generic import generic
-from kettle_bridge.lineage.analyzers.planned import from_plan
 
 STEP_ENTRY_POINTS, JOB_ENTRY_POINTS = "kettle_bridge.step_analyzers", "kettle_bridge.entry_analyzers"
-_MODULES = ("calls", "databases", "entries", "files", "scripts", "services", "statements", "utilities", "variables")
 
 StepAnalyzer = Callable[[StepAnalysis], None]
 EntryAnalyzer = Callable[[EntryAnalysis], None]
 A = TypeVar("A", bound=Callable[..., None])
 
-_STEPS: dict[str, StepAnalyzer] = {}
-_BACKUPS: dict[str, StepAnalyzer] = {}
-_ENTRIES: dict[str, EntryAnalyzer] = {}
+STEP_ANALYZERS: dict[str, StepAnalyzer] = {}
+UNPLANNED_STEP_ANALYZERS: dict[str, StepAnalyzer] = {}  # used only where the step has no plan, or it is refused
+ENTRY_ANALYZERS: dict[str, EntryAnalyzer] = {}
 
 
 def _registering(table: dict[str, Any]) -> Callable[..., Callable[[A], A]]:
@@ -34,39 +30,14 @@ def _registering(table: dict[str, Any]) -> Callable[..., Callable[[A], A]]:
     return for_types
 
 
-analyzes_steps = _registering(_STEPS)
-analyzes_unplanned_steps = _registering(_BACKUPS)  # used only where the step has no plan, or the plan is refused
-analyzes_entries = _registering(_ENTRIES)
+analyzes_steps = _registering(STEP_ANALYZERS)
+analyzes_unplanned_steps = _registering(UNPLANNED_STEP_ANALYZERS)
+analyzes_entries = _registering(ENTRY_ANALYZERS)
 
 
-def analyze_step(step: StepAnalysis) -> None:
-    _load_built_in()
-    key, properties = step.type.lower(), step.node.properties
-    if plugin := _plugins(STEP_ENTRY_POINTS).get(key):
-        properties["analyzer"] = "plugin"
-        plugin.load()(step)
-    elif key in _STEPS:
-        properties["analyzer"] = "built-in"
-        _STEPS[key](step)
-    elif refusal := from_plan(step):
-        if key in _BACKUPS:
-            properties["analyzer"] = "built-in"
-            _BACKUPS[key](step)
-        else:
-            step.assume(refusal)
-            generic(step)
-
-
-def entry_analyzer(type: str) -> EntryAnalyzer | None:
-    _load_built_in()
-    plugin = _plugins(JOB_ENTRY_POINTS).get(type.lower())
-    return plugin.load() if plugin else _ENTRIES.get(type.lower())
-
-
-@cache
-def _load_built_in() -> None:
-    for name in _MODULES:
-        import_module(f"{__package__}.{name}")
+def plugin_analyzer(group: str, type: str) -> Callable[[Any], None] | None:
+    point = _plugins(group).get(type.lower())
+    return point.load() if point else None
 
 
 @cache

@@ -7,7 +7,7 @@ from kettle_bridge.errors import UnsupportedError
 from kettle_bridge.languages.javascript import names
 from kettle_bridge.languages.javascript.syntax import parse_script
 from kettle_bridge.languages.javascript.usage import Usage, reaching
-from kettle_bridge.lineage.analysis.draft import links_from
+from kettle_bridge.lineage.analysis.output_fields import links_from
 from kettle_bridge.lineage.analysis.rows import StreamField
 from kettle_bridge.lineage.analysis.step import StepAnalysis
 from kettle_bridge.lineage.analyzers.planned import from_plan
@@ -46,9 +46,9 @@ def _add_results(step: StepAnalysis, mentioned: set[str], read_for: Callable[[st
         takes_all = any(not step.input.known(name) for name in read & _WHOLE_ROW)
         return [field for field in step.input.fields if takes_all or field.name in read]
 
-    step.consult((node for field in fields(mentioned) for node in field.nodes), "value")
+    step.record_use((node for field in fields(mentioned) for node in field.nodes), "value")
     if "trans_Status" in mentioned:
-        step.consult((node for field in fields(read_for("trans_Status")) for node in field.nodes), "filter")
+        step.record_use((node for field in fields(read_for("trans_Status")) for node in field.nodes), "filter")
     for result in step.options.all("fields/field"):
         variable, replaces = result.text("name") or "", result.flag("replace")
         name = variable if replaces and step.input.find(variable) else result.text("rename") or variable
@@ -60,7 +60,7 @@ def _add_results(step: StepAnalysis, mentioned: set[str], read_for: Callable[[st
 def java_expressions(step: StepAnalysis) -> None:
     if not from_plan(step):
         return
-    step.consult((node for field in _named(step, step.option("condition")) for node in field.nodes), "filter")
+    step.record_use((node for field in _named(step, step.option("condition")) for node in field.nodes), "filter")
     _add_formulas(step, "java expression", lambda code: _named(step, code))
 
 

@@ -2,7 +2,7 @@
 
 import re
 
-from kettle_bridge.lineage.analysis.draft import Link, links_from
+from kettle_bridge.lineage.analysis.output_fields import Link, links_from
 from kettle_bridge.lineage.analysis.step import StepAnalysis
 from kettle_bridge.lineage.analyzers.registry import analyzes_steps
 

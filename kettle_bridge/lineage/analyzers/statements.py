@@ -6,8 +6,8 @@ from functools import lru_cache
 from kettle_bridge.documents.variables import names_in
 from kettle_bridge.lineage.analysis.base import Analysis
 from kettle_bridge.lineage.analysis.datasources import Datasource
-from kettle_bridge.lineage.analysis.draft import Link, Output, place
 from kettle_bridge.lineage.analysis.entry import EntryAnalysis
+from kettle_bridge.lineage.analysis.output_fields import Link, OutputField, place
 from kettle_bridge.lineage.analysis.rows import StreamField
 from kettle_bridge.lineage.analysis.step import StepAnalysis
 from kettle_bridge.lineage.analyzers.planned import settings_of
@@ -60,23 +60,23 @@ class Sql:
 
     def add_result(self, step: StepAnalysis) -> None:
         """The query's columns become fields."""
-        result, draft = self.result, step.draft
+        result, output = self.result, step.output
         if result is None:
             step.assume("it runs no query that is understood")
-            draft.supply = lambda _: []
+            output.supply = lambda _: []
             return
         for name, references in result.columns:
             step.add(name, self.links(references), operation="SQL expression")
         if result.rest:
-            draft.supply = lambda name: self.links(result.in_rest(name))
+            output.supply = lambda name: self.links(result.in_rest(name))
             if len(result.rest) == 1 or result.is_stacked:
-                draft.supplied_by = list(filter(None, map(self.tables.get, result.rest)))
+                output.supplied_by = list(filter(None, map(self.tables.get, result.rest)))
 
     def _write(self, table: Datasource | None, rows: Relation) -> None:
         whole = [(UNDECLARED, rows.in_rest(UNDECLARED))] if rows.rest else []
         for name, references in (*rows.columns, *whole) if table else ():
             assert table
-            output = Output(FieldHolder(name, STRING), False, self.links(references), "SQL expression")
+            output = OutputField(FieldHolder(name, STRING), False, self.links(references), "SQL expression")
             (node,) = place(self.user, output, "transient").nodes
             self.user.graph.link(node, "populates", table.column(name), kind="identity", step=self.user.node.id)
 
@@ -104,18 +104,18 @@ def table_input(step: StepAnalysis) -> None:
     step.clear()
     sql = step.option("sql")
     Sql(step, sql, step.input.fields).add_result(step)
-    step.consult((node for field in step.input.fields for node in field.nodes), "filter")
+    step.record_use((node for field in step.input.fields for node in field.nodes), "filter")
     for holder in declared_fields(step.document, step.name, settings_of(step)):
-        supply = step.draft.supply
-        known = next((each for each in step.draft.outputs if each.holder.name.lower() == holder.name.lower()), None)
+        supply = step.output.supply
+        known = step.output.named(holder.name)
         links = known.links if known else supply(holder.name) if supply else []
-        step.draft.put(Output(holder, True, links, "SQL expression"), replaces=True)
+        step.output.put(OutputField(holder, True, links, "SQL expression"), replaces=True)
 
 
 @analyzes_steps("DBJoin")
 def database_join(step: StepAnalysis) -> None:
     parameters = _listed_fields(step, "parameter/field")
-    step.consult((node for field in parameters if field for node in field.nodes), "join")
+    step.record_use((node for field in parameters if field for node in field.nodes), "join")
     Sql(step, step.option("sql"), parameters).add_result(step)
 
 
@@ -129,7 +129,7 @@ def dynamic_sql_row(step: StepAnalysis) -> None:
 @analyzes_steps("ExecSQL")
 def execute_sql(step: StepAnalysis) -> None:
     parameters = _listed_fields(step, "arguments/argument") if step.options.flag("execute_each_row") else []
-    step.consult((node for field in parameters if field for node in field.nodes), "value")
+    step.record_use((node for field in parameters if field for node in field.nodes), "value")
     Sql(step, step.option("sql"), parameters, bool(parameters) and not step.options.flag("set_params"))
     _count_rows(step)
 
@@ -152,7 +152,7 @@ def sql_entry(entry: EntryAnalysis) -> None:
     if entry.options.text("sqlfromfile") != "T":
         Sql(entry, entry.option("sql"))
         return
-    if path := entry.companion(entry.option("sqlfilename"), "SQL file"):
+    if path := entry.project_file(entry.option("sqlfilename"), "SQL file"):
         with path.open(encoding="utf-8-sig", errors="replace") as file:
             Sql(entry, entry.resolve(file.read(MAX_LENGTH + 1)))
     else:

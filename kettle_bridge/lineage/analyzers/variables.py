@@ -1,7 +1,7 @@
-"""Values that travel between transformations as variables."""
+"""Set Variables and Get Variables, which pass values from one transformation to another."""
 
 from kettle_bridge.documents.variables import names_in
-from kettle_bridge.lineage.analysis.draft import Link
+from kettle_bridge.lineage.analysis.output_fields import Link
 from kettle_bridge.lineage.analysis.step import StepAnalysis
 from kettle_bridge.lineage.analysis.variables import Assignment, RunTimeValue
 from kettle_bridge.lineage.analyzers.registry import analyzes_steps
@@ -15,7 +15,7 @@ ENTRY_LEVELS = {"CURRENT_JOB": 1, "PARENT_JOB": 2, "ROOT_JOB": _EVERY_JOB, "JVM"
 def set_variables(step: StepAnalysis) -> None:
     for each in step.options.all("fields/field"):
         nodes = tuple(node for field in step.fields([each.text("field_name")]) for node in field.nodes)
-        step.consult(nodes, "value")
+        step.record_use(nodes, "value")
         levels = _STEP_LEVELS.get(each.text("variable_type") or "", _EVERY_JOB)
         step.instance.assigned[each.text("variable_name") or ""] = Assignment(RunTimeValue(nodes), levels)
 

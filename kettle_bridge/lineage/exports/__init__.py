@@ -1,1 +1,1 @@
-"""The views of the graph that are written to files."""
+"""The formats in which the graph is written: HTML, GraphML, JSON and OpenLineage."""

@@ -1,10 +1,10 @@
-"""From the columns that some steps write straight back to those that were read, leaving out the fields between."""
+"""Column-to-column lineage: links each written column to the columns that were read for it."""
 
 from collections.abc import Collection, Iterable
 from dataclasses import dataclass
 
 from kettle_bridge.lineage.graph import COLUMNS, FLOW, KINDS, Graph, Node
-from kettle_bridge.lineage.walks import breadth_first
+from kettle_bridge.lineage.traversal import breadth_first
 
 _MOST_OPERATIONS = 12
 

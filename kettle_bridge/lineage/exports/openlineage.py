@@ -19,15 +19,16 @@ from openlineage.client.facet_v2 import (
 from openlineage.client.serde import Serde
 
 from kettle_bridge.errors import KettleBridgeError
+from kettle_bridge.errors.masking import masked
 from kettle_bridge.lineage.exports.column_flows import ColumnFlows, Contribution
-from kettle_bridge.lineage.graph import DOCUMENTS, FILE, TABLE, Graph, Node, distinct
-from kettle_bridge.lineage.privacy import Redactor
+from kettle_bridge.lineage.graph import DOCUMENTS, FILE, STEP, TABLE, Graph, Node, distinct
 from kettle_bridge.lineage.queries import named_columns
-from kettle_bridge.lineage.walks import breadth_first
+from kettle_bridge.lineage.traversal import breadth_first
+from kettle_bridge.steps.registry import has_trait
+from kettle_bridge.steps.traits import Trait
 
 PRODUCER = f"pkg:pypi/kettle-bridge@{version('kettle-bridge')}"
 _DIRECT = ("identity", "transformation", "aggregation")
-_MAPPINGS = ("Mapping", "SimpleMapping")
 _ADDRESS = re.compile(r"([\w+.:-]+://[^/]*)/?(.*)", re.DOTALL)
 
 Profile = dict[str, Any] | None
@@ -50,7 +51,7 @@ def send(graph: Graph, profile: Profile, namespace: str, client: OpenLineageClie
         raise
     except Exception as error:  # each transport has errors of its own
         raise KettleBridgeError(
-            f"sending failed after {sent} of {len(events)} OpenLineage events: {Redactor(()).text(str(error))}. "
+            f"sending failed after {sent} of {len(events)} OpenLineage events: {masked(str(error))}. "
             "Check the client's configuration."
         ) from None
     return len(events)
@@ -87,14 +88,21 @@ def _by_path(graph: Graph) -> dict[str, list[Node]]:
     documents = defaultdict(list)
     for node in graph.of_type(*DOCUMENTS):
         callers = graph.sources(node, "executes")
-        if not callers or any(caller.properties["pluginId"] not in _MAPPINGS for caller in callers):
+        if not callers or not all(_is_mapping(graph, caller) for caller in callers):
             documents[str(node)].append(node)
     return documents
 
 
+def _is_mapping(graph: Graph, node: Node) -> bool:
+    """Whether this is a step whose rows go straight into the steps of another file, or come from them."""
+    called = graph.targets(node, "executes") if node.type == STEP else []
+    types = [step.properties["pluginId"] for document in called for step in graph.targets(document, "contains")]
+    return any(has_trait(type, Trait.MAPPING_INPUT) or has_trait(type, Trait.MAPPING_OUTPUT) for type in types)
+
+
 def _parts(graph: Graph, documents: list[Node]) -> list[Node]:
     def inside(node: Node) -> list[Node]:
-        return graph.targets(node, "executes" if node.properties.get("pluginId") in _MAPPINGS else "contains")
+        return graph.targets(node, "executes" if _is_mapping(graph, node) else "contains")
 
     return [node for node in breadth_first(documents, inside) if node.type not in DOCUMENTS]
 

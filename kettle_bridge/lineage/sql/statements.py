@@ -29,9 +29,17 @@ class Relation:
     columns: list[tuple[str, list[Reference]]] = field(default_factory=list)
     rest: list[TableName] = field(default_factory=list)  # the tables all of whose columns it also has
     is_stacked: bool = False  # a UNION, so each of those tables has every column
+    _by_name: dict[str, list[Reference]] = field(init=False, default_factory=dict)
+
+    def __post_init__(self) -> None:
+        self._by_name = {name.lower(): references for name, references in reversed(self.columns)}
+
+    def add(self, name: str, references: list[Reference]) -> None:
+        self.columns.append((name, references))
+        self._by_name.setdefault(name.lower(), references)
 
     def named(self, name: str) -> list[Reference] | None:
-        return next((references for own, references in self.columns if own.lower() == name.lower()), None)
+        return self._by_name.get(name.lower())
 
     def in_rest(self, name: str) -> list[Reference]:
         is_ambiguous = len(set(self.rest)) > 1 and not self.is_stacked and name != UNDECLARED
@@ -110,7 +118,7 @@ class Statements:
         by_alias: dict[str, Relation] = {}
         for column, value in (pair for change in changes for pair in _assignments(change)):
             rows = by_alias.setdefault(column.text("table").lower() or default, Relation())
-            rows.columns.append((self._text.restored(column.name), self._value(value, scope)))
+            rows.add(self._text.restored(column.name), self._value(value, scope))
         self._conditions(statement, scope)
         if on := statement.args.get("on"):
             self._consult("join", on, scope)
@@ -157,11 +165,12 @@ class Statements:
         if isinstance(selected, exp.Star) or (isinstance(selected, exp.Column) and selected.is_star):
             alias = selected.text("table").lower()
             for relation in (each for name, each in scope.relations.items() if alias in ("", name)):
-                result.columns += relation.columns
+                for column in relation.columns:
+                    result.add(*column)
                 result.rest += relation.rest
             return
         name = selected.alias_or_name if isinstance(selected, (exp.Alias, exp.Column)) else self._text.of(selected)
-        result.columns.append((self._text.restored(name), self._value(selected.unalias(), scope)))
+        result.add(self._text.restored(name), self._value(selected.unalias(), scope))
 
     def _with_shared(self, query: Syntax, outer: _Scope) -> _Scope:
         for clause in (each for each in query.iter_expressions() if isinstance(each, exp.With)):

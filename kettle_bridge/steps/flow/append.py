@@ -5,7 +5,7 @@ from kettle_bridge.steps.registry import step_type
 from kettle_bridge.steps.traits import Trait
 
 
-@step_type("Append", "Append Streams", traits=Trait.ORDERS_INPUTS)
+@step_type("Append", "Append Streams", traits=Trait.ORDERS_INPUTS | Trait.ONE_LAYOUT)
 def append(step: Step) -> Stream:
     head, tail = named_inputs(step, "head_name", "tail_name")
     require_same_layout(step, head, tail)

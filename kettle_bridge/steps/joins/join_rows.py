@@ -8,7 +8,7 @@ from kettle_bridge.steps.traits import Trait
 from kettle_bridge.values.fields import position_of
 
 
-@step_type("JoinRows", "Join Rows (cartesian product)", traits=Trait.UNORDERED)
+@step_type("JoinRows", "Join Rows (cartesian product)", traits=Trait.UNORDERED | Trait.SEPARATE_INPUTS)
 def join_rows(step: Step) -> Stream:
     names = list(step.incoming)
     if not names:

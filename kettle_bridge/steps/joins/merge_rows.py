@@ -16,7 +16,7 @@ from kettle_bridge.values.types import BOOLEAN, STRING
 _KEEP_REFERENCE = "KETTLE_COMPATIBILITY_MERGE_ROWS_USE_REFERENCE_STREAM_WHEN_IDENTICAL"
 
 
-@step_type("MergeRows", "Merge Rows (diff)", traits=Trait.ORDERS_INPUTS)
+@step_type("MergeRows", "Merge Rows (diff)", traits=Trait.ORDERS_INPUTS | Trait.ONE_LAYOUT)
 def merge_rows(step: Step) -> Stream:
     old, new = named_inputs(step, "reference", "compare")
     require_same_layout(step, old, new)

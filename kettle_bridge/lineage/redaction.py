@@ -5,18 +5,17 @@ from collections.abc import Iterable
 from functools import cache
 from typing import Any
 
-from kettle_bridge.documents.secrets import is_secret_name, redact
+from kettle_bridge.documents.secrets import is_secret_name
+from kettle_bridge.errors.masking import MASK, redact
 from kettle_bridge.lineage.graph import Graph
 
 _VALUE = r"""(?:'[^']*'|"[^"]*"|[^\s;&,)'"]+)"""
 _QUOTED = r"""(?:'[^']*'|"[^"]*")"""
 _NAME = r"(?:passw(?:or)?d|passphrase|pwd|secret|token|credentials?|(?:api|access|private)[_-]?key)"
-# Passwords that no tag marks as one: in a URL, a JDBC string or SQL. The first group is what stays.
-_WRITTEN_OUT = [
+# Only lineage shows whole SQL, which has more ways to write a password. The first group is what stays.
+_IN_SQL = [
     re.compile(pattern, re.IGNORECASE)
     for pattern in (
-        r"(://[^/\s:@]{0,200}:)[^/\s]{1,500}(?=@)",
-        r"(jdbc:oracle:\w+:[^/@\s]{1,200}/)[^@\s]{1,500}(?=@)",
         rf"({_NAME}\s{{0,9}}=\s{{0,9}})(?!\$\{{){_VALUE}",
         rf"(\b(?:{_NAME}|bearer)[\s:(]{{1,9}}){_QUOTED}",
         rf"(\bidentified\s{{1,9}}by\s{{1,9}}){_VALUE}",
@@ -24,21 +23,17 @@ _WRITTEN_OUT = [
 ]
 # The properties whose values are this library's own words.
 _OWN_WORDS = frozenset({"kind", "lineage", "analyzer", "kettleType", "pluginId", "datasourceType", "engine", "status"})
-_DATABASE_SCHEME = re.compile(r"[a-z0-9]+://")
 
 
 class Redactor:
     def __init__(self, secrets: Iterable[str]) -> None:
-        self._secrets = sorted(set(secrets), key=len, reverse=True)
+        self._secrets = frozenset(secrets)
         self.text = cache(self._text)
 
     def _text(self, text: str) -> str:
-        # `postgres://` is not where the password `postgres` was written.
-        scheme = _DATABASE_SCHEME.match(text)
-        start = scheme.end() if scheme else 0
-        text = text[:start] + redact(text[start:], [secret for secret in self._secrets if secret in text])
-        for pattern in _WRITTEN_OUT:
-            text = pattern.sub(r"\1***", text)
+        text = redact(text, self._secrets)
+        for pattern in _IN_SQL:
+            text = pattern.sub(rf"\1{MASK}", text)
         return text
 
     def data(self, value: Any) -> Any:

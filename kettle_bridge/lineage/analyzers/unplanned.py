@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 from kettle_bridge.documents.element import Element
-from kettle_bridge.lineage.analysis.draft import Draft, Link, links_from
+from kettle_bridge.lineage.analysis.output_fields import Link, OutputFields, links_from
 from kettle_bridge.lineage.analysis.rows import Rows, merge
 from kettle_bridge.lineage.analysis.step import StepAnalysis
 from kettle_bridge.lineage.analyzers.registry import analyzes_steps, analyzes_unplanned_steps
@@ -115,9 +115,9 @@ def fuzzy_match(step: StepAnalysis) -> None:
     lookup, main = _apart(step, "from")
     keys = step.fields([options.text("mainstreamfield")], main), step.fields([options.text("lookupfield")], lookup)
     left, right = ([node for field in fields for node in field.nodes] for fields in keys)
-    step.consult((*left, *right), "join")
+    step.record_use((*left, *right), "join")
     step.join(left, right)
-    step.draft = Draft.passing(main)
+    step.output = OutputFields.passing(main)
     step.add(
         options.text("outputmatchfield"), [Link(node, "fuzzy match", "transformation") for node in right], "String"
     )
@@ -134,6 +134,6 @@ def xml_join(step: StepAnalysis) -> None:
     compared = options.text("joinCompareField") if options.flag("complexJoin") else None
     fields = step.fields([options.text("targetXMLfield")], target)
     fields += step.fields([options.text("sourceXMLfield"), compared], source)
-    step.draft = Draft.passing(target)
+    step.output = OutputFields.passing(target)
     links = [link for field in fields for link in links_from(field, "join XML", "aggregation")]
     step.add(options.text("valueXMLfield"), links, "String")

@@ -1,13 +1,14 @@
-"""A step's outgoing fields while its analyzer describes them, and how they then enter the graph."""
+"""The fields that leave a step, as its analyzer lists them, and how they are added to the graph."""
 
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass, field, replace
+from collections.abc import Callable, Collection, Sequence
+from dataclasses import dataclass, replace
+from itertools import count
 
 from kettle_bridge.lineage.analysis.base import Analysis
 from kettle_bridge.lineage.analysis.datasources import Datasource
 from kettle_bridge.lineage.analysis.rows import Rows, StreamField, Undeclared
 from kettle_bridge.lineage.graph import FIELD, UNDECLARED, Node
-from kettle_bridge.values.fields import FieldHolder, position_of, unused_name
+from kettle_bridge.values.fields import FieldHolder
 from kettle_bridge.values.types import STRING
 
 
@@ -20,7 +21,7 @@ class Link:
 
 
 @dataclass(frozen=True)
-class Output:
+class OutputField:
     holder: FieldHolder
     typed: bool
     links: Sequence[Link]
@@ -33,47 +34,64 @@ def links_from(
     return [Link(node, operation, kind, assumed) for node in source.nodes]
 
 
-@dataclass
-class Draft:
-    outputs: list[Output] = field(default_factory=list)
-    # The rows whose undeclared fields pass through, each with the names that were known when that was said.
-    carried: list[tuple[Rows, list[str]]] = field(default_factory=list)
-    # If the step may give fields of its own that it does not declare: from the name of one to its links.
-    supply: Callable[[str], Sequence[Link]] | None = None
-    supplied_by: Sequence[Datasource] = ()
-    assumed: bool = False  # that fields pass through
+class OutputFields:
+    def __init__(self, assumed: bool = False) -> None:
+        self.assumed = assumed  # that fields pass through
+        self.fields: list[OutputField] = []
+        self._positions: dict[str, int] = {}  # of the first field with each name, in lower case
+        # The rows whose undeclared fields pass through, each with the names that were known when that was said.
+        self.carried: list[tuple[Rows, list[str]]] = []
+        # If the step may give fields of its own that it does not declare: from the name of one to its links.
+        self.supply: Callable[[str], Sequence[Link]] | None = None
+        self.supplied_by: Sequence[Datasource] = ()
 
     @classmethod
-    def passing(cls, rows: Rows, assumed: bool = False) -> "Draft":
-        outputs = [Output(each.holder, each.typed, links_from(each, assumed=assumed)) for each in rows.fields]
-        draft = cls(outputs, assumed=assumed)
-        draft.carry(rows)
-        return draft
+    def passing(cls, rows: Rows, assumed: bool = False) -> "OutputFields":
+        output = cls(assumed)
+        for each in rows.fields:
+            output.append(OutputField(each.holder, each.typed, links_from(each, assumed=assumed)))
+        output.carry(rows)
+        return output
 
     @property
     def names(self) -> list[str]:
-        return [output.holder.name for output in self.outputs]
+        return [each.holder.name for each in self.fields]
+
+    def named(self, name: str) -> OutputField | None:
+        position = self._positions.get(name.lower())
+        return None if position is None else self.fields[position]
 
     def carry(self, rows: Rows) -> None:
         if rows.rest:
             self.carried.append((rows, [each.name for each in rows.fields]))
 
-    def put(self, output: Output, replaces: bool = False) -> None:
-        names = self.names
-        position = position_of(output.holder.name, names) if replaces else None
-        if position is None:
-            free = unused_name(output.holder.name, names)
-            self.outputs.append(replace(output, holder=output.holder.changed(name=free)))
-        else:
-            self.outputs[position] = output
+    def append(self, field: OutputField) -> None:
+        self._positions.setdefault(field.holder.name.lower(), len(self.fields))
+        self.fields.append(field)
 
-    def remove(self, name: str) -> None:
-        self.outputs = [output for output in self.outputs if output.holder.name.lower() != name.lower()]
+    def put(self, field: OutputField, replaces: bool = False) -> None:
+        """Where the name is taken, the field replaces that one, or else gets a number, as in Kettle."""
+        position = self._positions.get(field.holder.name.lower())
+        if position is None:
+            self.append(field)
+        elif replaces:
+            self.fields[position] = field
+        else:
+            numbered = (f"{field.holder.name}_{number}" for number in count(1))
+            free = next(name for name in numbered if name.lower() not in self._positions)
+            self.append(replace(field, holder=field.holder.changed(name=free)))
+
+    def remove(self, names: Collection[str]) -> None:
+        unwanted = {name.lower() for name in names}
+        kept = [each for each in self.fields if each.holder.name.lower() not in unwanted]
+        self.fields, self._positions = [], {}
+        for each in kept:
+            self.append(each)
         for _, known in self.carried:
-            known.append(name)
+            known += names
 
     def finish(self, step: Analysis) -> Rows:
-        fields = [place(step, output) for output in self.outputs]
+        fields = [place(step, output) for output in self.fields]
         if not (self.carried or self.supply):
             return Rows(tuple(fields))
         is_ambiguous = len(self.carried) + bool(self.supply) > 1
@@ -86,21 +104,21 @@ class Draft:
                 step.assume(f"no file says which of its inputs has the field '{name}'")
             known = sources[0] if sources else None
             holder = known.holder if known else FieldHolder(name, STRING)
-            return place(step, Output(holder, bool(known and known.typed), links))
+            return place(step, OutputField(holder, bool(known and known.typed), links))
 
         parents = [rows.rest for rows, _ in self.carried if rows.rest]
         hidden = [*self.names, *(name for _, known in self.carried for name in known)]
         rest = Undeclared(make, parents, hidden, supplies=self.supply is not None)
         step.project.undeclared.append(rest)
         for datasource in self.supplied_by:
-            datasource.whole_rows.append(rest)
+            datasource.star_users.append(rest)
         for parent in parents:
             for each in list(parent.found.values()):
                 rest.take(each.name)
         return Rows((*fields, make(UNDECLARED, [rows.star for rows, _ in self.carried if rows.star])), rest)
 
 
-def place(step: Analysis, output: Output, label: str = "outputs") -> StreamField:
+def place(step: Analysis, output: OutputField, label: str = "outputs") -> StreamField:
     """Put a field into the graph."""
     graph, name = step.graph, output.holder.name
     node = graph.add(

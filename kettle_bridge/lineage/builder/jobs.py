@@ -5,18 +5,19 @@ from functools import reduce
 
 from kettle_bridge.documents.job import JobDocument
 from kettle_bridge.lineage.analysis.entry import EntryAnalysis
-from kettle_bridge.lineage.analysis.instance import Instance, merged_handover
+from kettle_bridge.lineage.analysis.instance import Instance, merged_rows
+from kettle_bridge.lineage.analysis.project import Project
 from kettle_bridge.lineage.analysis.variables import Variables
-from kettle_bridge.lineage.analyzers.registry import entry_analyzer
+from kettle_bridge.lineage.analyzers.dispatch import entry_analyzer
 from kettle_bridge.lineage.definitions import DESTINATION, SOURCE
 from kettle_bridge.lineage.graph import ENTRY
-from kettle_bridge.lineage.walks import depth_first
+from kettle_bridge.lineage.traversal import depth_first
 
 
-def analyze_job(instance: Instance) -> None:
-    job, graph = instance.document, instance.project.graph
+def analyze_job(project: Project, instance: Instance) -> None:
+    job, graph = instance.document, project.graph
     assert isinstance(job, JobDocument)
-    nodes = instance.add_parts(ENTRY, {name: entry.type for name, entry in job.entries.items()})
+    nodes = instance.add_parts(graph, ENTRY, {name: entry.type for name, entry in job.entries.items()})
     before, after = defaultdict(list), defaultdict(list)
     for hop in job.hops:
         if hop.source in nodes and hop.target in nodes:
@@ -29,18 +30,18 @@ def analyze_job(instance: Instance) -> None:
     for name in reversed(depth_first(starts or reversed(nodes), lambda name: reversed(after[name]))):
         earlier = [done[source] for source in before[name] if source in done]
         variables = reduce(Variables.agreed_with, [each.variables for each in earlier] or [instance.variables])
-        result = merged_handover([each.result for each in earlier]) if earlier else instance.entering.get(None)
-        done[name] = EntryAnalysis(instance, nodes[name], job.entries[name], variables, result)
+        result = merged_rows([each.result for each in earlier]) if earlier else instance.rows_in.get(None)
+        done[name] = EntryAnalysis(project, instance, nodes[name], job.entries[name], variables, result)
         _analyze_entry(done[name])
-    if result := merged_handover([entry.result for name, entry in done.items() if not after[name]]):
-        instance.leaving[None] = result
+    if result := merged_rows([entry.result for name, entry in done.items() if not after[name]]):
+        instance.rows_out[None] = result
 
 
 def _analyze_entry(entry: EntryAnalysis) -> None:
-    with entry.surviving(lambda: None):
+    with entry.reporting_failures(lambda: None):
         if analyzer := entry_analyzer(entry.type):
             analyzer(entry)
         else:
             entry.assume(f"no analyzer knows entries of type {entry.type}")
-        entry.undeclared(SOURCE)
-        entry.undeclared(DESTINATION)
+        entry.defined_datasource(SOURCE)
+        entry.defined_datasource(DESTINATION)

@@ -1,4 +1,4 @@
-"""Walks that stand loops and any depth."""
+"""Depth-first and breadth-first search, without recursion and safe on graphs with cycles."""
 
 from collections import deque
 from collections.abc import Callable, Iterable
