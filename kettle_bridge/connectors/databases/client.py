@@ -205,7 +205,7 @@ class Database:
             meta = self._fields(columns, fields)
             cells = list(zip(*(row for _, found in results for row in found), strict=True)) or [()] * len(columns)
             parents = np.repeat(np.arange(len(rows)), [len(found) for _, found in results])
-            return meta, parents, self._decoded(driver, cells, columns, meta)
+            return meta, parents, self.decoded(driver, cells, columns, meta)
 
     def rows(self, sql: str, parameters: Parameters = (), limit: int = 0) -> tuple[RowMeta, list[tuple[Any, ...]]]:
         """`query`, as rows of Kettle's values."""
@@ -230,7 +230,7 @@ class Database:
         def batches() -> Iterator[pa.RecordBatch]:
             with self.transaction.reporting(self.connection):
                 for cells in chunks:
-                    yield pa.RecordBatch.from_arrays(self._decoded(driver, cells, columns, meta), names=meta.names)
+                    yield pa.RecordBatch.from_arrays(self.decoded(driver, cells, columns, meta), names=meta.names)
 
         return meta, iter(SpooledResult(self.transaction, batches()))
 
@@ -269,7 +269,7 @@ class Database:
             )
         return fields_of(columns, self.connection) if fields is None else RowMeta(fields)
 
-    def _decoded(
+    def decoded(
         self, driver: Driver, cells: Sequence[Cells], columns: Sequence[SqlColumn], meta: RowMeta
     ) -> list[pa.Array]:
         arrays = []

@@ -80,7 +80,8 @@ class MySQL(Driver):
             use_unicode=False,
             conv=dict(pymysql.converters.encoders),  # no decoders: Arrow converts whole columns
             autocommit=True,
-            client_flag=(0 if self._is("useAffectedRows") else flags.FOUND_ROWS)
+            client_flag=flags.LOCAL_FILES  # PyMySQL still sends no file, except during `load_file`
+            | (0 if self._is("useAffectedRows") else flags.FOUND_ROWS)
             | (flags.MULTI_STATEMENTS if self._is("allowMultiQueries") else 0),
             ssl=_tls(verified, mode in ("verify_identity", "verify_full")) if secure else None,
             connect_timeout=self.timeout("CONNECT"),
@@ -175,6 +176,14 @@ class MySQL(Driver):
         with self.native.cursor() as cursor:
             changed = cursor.execute(_statement(sql, parameters))
             return 0 if cursor.description else changed
+
+    def load_file(self, sql: str) -> None:
+        """Run a LOAD DATA statement, the only time at which the server may ask for a file."""
+        self.native._local_infile = True
+        try:
+            self.execute(sql, ())
+        finally:
+            self.native._local_infile = False
 
     def insert(self, sql: str, parameters: Parameters) -> int | None:
         self.execute(sql, parameters)

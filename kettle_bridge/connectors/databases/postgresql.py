@@ -3,7 +3,7 @@
 import re
 import selectors
 from collections.abc import Iterator, Sequence
-from contextlib import suppress
+from contextlib import contextmanager, suppress
 from functools import cache
 from itertools import islice
 from typing import Any
@@ -171,6 +171,15 @@ class PostgreSQL(Driver):
             elif rolls_back:
                 self.native.execute("ROLLBACK")
         self.native.close()
+
+    @contextmanager
+    def unprepared(self) -> Iterator[None]:
+        """For statements that must be planned for their parameters each time, such as a join with an array."""
+        threshold, self.native.prepare_threshold = self.native.prepare_threshold, None
+        try:
+            yield
+        finally:
+            self.native.prepare_threshold = threshold
 
     def texts(self, bound: Bound) -> pa.Array:
         """The values as the JDBC driver sends them."""
