@@ -24,7 +24,6 @@ class TextLayout:
     ending: bytes = b""  # at the very end of the last file, even without rows
     opening: bytes = b""  # around every file, even without rows
     closing: bytes = b""
-    unmappable: str = "replace"  # Python's error handler for what the codec lacks
 
     def encode(self, lines: pa.Array) -> bytes | memoryview:
         """The lines have their line ends, and none is null."""
@@ -34,7 +33,7 @@ class TextLayout:
         width = np.dtype(np.int64 if pa.types.is_large_string(lines.type) else np.int32)
         bounds = np.frombuffer(offsets, width, len(lines) + 1, lines.offset * width.itemsize)
         text = memoryview(data or b"")[bounds[0] : bounds[-1]]
-        return text if self.codec == "utf-8" else str(text, "utf-8").encode(self.codec, self.unmappable)
+        return text if self.codec == "utf-8" else str(text, "utf-8").encode(self.codec, "replace")
 
 
 @dataclass(frozen=True)

@@ -74,7 +74,6 @@ def _planner(written: WrittenFields) -> Callable[[Step], Stream]:
 
 
 _named = partial(_listed, path="fields/field", field_tag="name")
-_element = partial(_named, name_tag="element")
 _bulk = partial(_listed, path="mapping", field_tag="field_name", name_tag="stream_name")
 
 for _id, _title, _written in (
@@ -88,8 +87,6 @@ for _id, _title, _written in (
     ("SQLFileOutput", "SQL File Output", _every_field),
     ("ExcelOutput", "Microsoft Excel Output", _named),
     ("TypeExitExcelWriterStep", "Microsoft Excel Writer", partial(_named, name_tag="title")),
-    ("JsonOutput", "JSON Output", _element),
-    ("XMLOutput", "XML Output", _element),
     ("CubeOutput", "Serialize to File", _every_field),
     ("SetVariable", "Set Variables", _variables),
 ):

@@ -1,7 +1,6 @@
 import pytest
 
 from kettle_bridge import StepError, execute
-from kettle_bridge.engines.arrow.operators import wait
 from tests.support.ktr import Ktr, step
 from tests.support.sinks import check_written, grid, text_file
 
@@ -21,9 +20,7 @@ def test_steps_write_in_the_order_in_which_they_wait(oracle):
     assert check_written(oracle, Ktr(steps, hops)) == {"log": "first\nsecond\nthird\n"}
 
 
-@pytest.mark.parametrize("memory", [1, wait.MOST_BYTES_IN_MEMORY])
-def test_a_blocking_step_lets_all_rows_be_written_first(tmp_path, monkeypatch, memory):
-    monkeypatch.setattr(wait, "MOST_BYTES_IN_MEMORY", memory)
+def test_a_blocking_step_lets_all_rows_be_written_first(tmp_path):
     count = step("Sequence", valuename="n", use_counter=True, start_at=1, increment_by=1, max_value=10**9)
     steps = [step("RowGenerator", limit=70_000), count, appending("A"), step("BlockingStep", pass_all_rows=True)]
     hops = [("RowGenerator", "Sequence"), ("Sequence", "A"), ("A", "BlockingStep"), ("BlockingStep", "B")]

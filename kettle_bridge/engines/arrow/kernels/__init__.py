@@ -15,6 +15,7 @@ from kettle_bridge.engines.arrow.kernels import (
     ordering,
     predicates,
     regex,
+    serializing,
     text,
     windows,
 )
