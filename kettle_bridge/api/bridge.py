@@ -21,7 +21,7 @@ from kettle_bridge.values.types import KettleType, to_column, to_values
 _BATCH_ROWS = 8192
 _OPTIONS = (
     *("input_step", "output_step", "parameters", "variables", "locale", "timezone"),
-    *("engine", "kettle_home", "java", "java_options"),
+    *("engine", "kettle_home", "java", "java_options", "rhino"),
 )
 
 

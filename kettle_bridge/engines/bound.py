@@ -5,6 +5,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass, field
 
 import pyarrow as pa
+import pyarrow.compute as pc
 
 from kettle_bridge.documents.secrets import without_secrets
 from kettle_bridge.engines.arrow.executor import record_batch
@@ -13,6 +14,7 @@ from kettle_bridge.engines.host_columns import from_host, kettle_type, to_host
 from kettle_bridge.errors import Origin, RowError
 from kettle_bridge.plan.partitioning import Partitioning
 from kettle_bridge.plan.plan import Plan
+from kettle_bridge.values.types import BINARY, STRING
 
 
 @dataclass(frozen=True)
@@ -56,10 +58,11 @@ class BoundTransformation:
     def _arriving(self, name: str, batches: Iterable[pa.RecordBatch]) -> Iterator[pa.RecordBatch]:
         schema = self.input_schemas[name]
         kinds = [kettle_type(column.type) for column in schema]
-        for batch in batches:
-            if [kettle_type(column.type) for column in batch.schema] != kinds:
+        for given in batches:
+            batch = _in_order_of(schema, given)
+            if batch is None or not all(map(_fits, batch.columns, schema.types)):
                 raise Origin(self.file, name).error(
-                    f"a batch has the columns ({_listed(batch.schema)}), not ({_listed(schema)}). Give all one schema."
+                    f"a batch has the columns ({_listed(given.schema)}), not ({_listed(schema)}). Give all one schema."
                 )
             columns = []
             for label, column, kind in zip(schema.names, batch.columns, kinds, strict=True):
@@ -82,6 +85,31 @@ class BoundTransformation:
             yield
         except RowError as error:
             raise Origin(self.file, step).error(f"field '{label}': {error}") from None
+
+
+def _in_order_of(schema: pa.Schema, batch: pa.RecordBatch) -> pa.RecordBatch | None:
+    """Columns bind by name, as the first batch's did: ignoring case, unless only case tells two apart."""
+    if batch.schema.names == schema.names:
+        return batch
+    for spelled in (str, str.lower):
+        wanted, given = list(map(spelled, schema.names)), list(map(spelled, batch.schema.names))
+        if len(set(wanted)) == len(wanted) and sorted(wanted) == sorted(given):
+            return batch.select([given.index(name) for name in wanted])
+    return None
+
+
+def _fits(column: pa.Array, wanted: pa.DataType) -> bool:
+    """A column that passes through leaves in the first batch's type, which must hold all of its values."""
+    kind = kettle_type(wanted)
+    if column.type == wanted or kettle_type(column.type) != kind or kind in (STRING, BINARY):
+        return kettle_type(column.type) == kind
+    if pa.types.is_dictionary(column.type):
+        column = column.dictionary_decode()
+    try:
+        narrowed = column.cast(wanted.value_type if pa.types.is_dictionary(wanted) else wanted).cast(column.type)
+    except (pa.ArrowInvalid, pa.ArrowNotImplementedError):
+        return False
+    return not pc.any(pc.or_(pc.less(narrowed, column), pc.greater(narrowed, column))).as_py()
 
 
 def _listed(schema: pa.Schema) -> str:

@@ -21,5 +21,9 @@ class Environment:
         return (self.get(name) or "").upper() in ("Y", "YES", "TRUE", "1")
 
     @property
+    def has_old_rhino(self) -> bool:
+        return self.rhino == RHINO_VERSIONS[0]
+
+    @property
     def empty_is_null(self) -> bool:
         return not self.flag("KETTLE_EMPTY_STRING_DIFFERS_FROM_NULL")

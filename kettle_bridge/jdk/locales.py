@@ -6,7 +6,7 @@ import re
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from functools import cache
-from typing import Any
+from typing import Any, NamedTuple
 
 from kettle_bridge.errors import KettleBridgeError, UnsupportedError, quoted
 from kettle_bridge.jdk.environment import Environment
@@ -42,6 +42,22 @@ def locale_named(tag: str) -> Locale:
     for kind in ("months", "short_months"):
         names.setdefault(f"lone_{kind}", names[kind])
     return Locale(tag, names, *facts)
+
+
+class DefaultMasks(NamedTuple):
+    """What Java's `getDateInstance` and its kin use. The lists hold the styles full, long, medium and short."""
+
+    dates: list[str]
+    times: list[str]
+    date_times: list[str]
+    number: str
+    currency: str
+    percent: str
+
+
+def default_masks(tag: str) -> DefaultMasks:
+    dates, times, date_times, *numbers = _table()["masks"][locale_named(tag).tag]
+    return DefaultMasks(dates.split("|"), times.split("|"), date_times.split("|"), *numbers)
 
 
 def java_locale_tag(code: str) -> str:

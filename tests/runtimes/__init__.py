@@ -1,4 +1,4 @@
-"""Real Pig and Hive in local mode. Maven fetches their jars on first use, into `.runtimes/`."""
+"""Real Pig and Hive in local mode, and Rhino. Maven fetches their jars on first use, into `.runtimes/`."""
 
 import fcntl
 import hashlib
@@ -29,7 +29,7 @@ _HIVE_SETTINGS = {
 
 
 def jars(host):
-    """The class path of "pig" or "hive"."""
+    """The class path that the pom in the folder of that name gives."""
     pom = HERE / host / "pom.xml"
     folder = CACHE / f"{host}-{hashlib.sha256(pom.read_bytes()).hexdigest()[:12]}"
     CACHE.mkdir(exist_ok=True)

@@ -5,10 +5,10 @@ import subprocess
 import sys
 import tempfile
 
-from tests.runtimes import COMMANDS, jars
+from tests.runtimes import COMMANDS, HERE, jars
 
 if len(sys.argv) == 1:
-    for host in COMMANDS:
+    for host in (pom.parent.name for pom in sorted(HERE.glob("*/pom.xml"))):
         jars(host)
 elif sys.argv[1] not in COMMANDS:
     sys.exit(__doc__)

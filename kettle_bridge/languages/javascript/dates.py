@@ -1,7 +1,7 @@
 """Rhino's reading of dates, and the date arithmetic of Kettle's script functions."""
 
 import re
-from calendar import isleap
+from calendar import isleap, monthrange
 
 from kettle_bridge.errors import RowError, UnsupportedError
 from kettle_bridge.jdk.calendar import Calendar, count_days, weekday_of
@@ -10,6 +10,7 @@ from kettle_bridge.jdk.zones import DAY
 
 # Rhino asks for the summer time of other years in a year with the same calendar: by weekday of 1 January, from Sunday.
 _COMMON_YEARS = (1978, 1973, 1974, 1975, 1981, 1971, 1977)
+_LATER_COMMON_YEARS = (1978, 1973, 1985, 1986, 1981, 1971, 1977)  # those of Rhino 1.7.13
 _LEAP_YEARS = (1984, 1996, 1980, 1992, 1976, 1988, 1972)
 _START_OF_2038 = 2_145_916_800_000
 _MOST_WORKING_DAYS = 200_000
@@ -32,6 +33,12 @@ _HOURS_WEST = {
 _MINUTES_WEST = {zone: hours * 60 for zone, hours in _HOURS_WEST.items()}
 _WORDS = ["am", "pm", *"monday tuesday wednesday thursday friday saturday sunday".split(), *_MONTHS, *_MINUTES_WEST]
 _ISO = re.compile(r"(\d{4})-(\d\d)-(\d\d)T(\d\d):(\d\d):(\d\d)\.(\d{3})Z", re.A)
+_ANY_ISO = re.compile(
+    r"(?:(?P<year>\d{4}|[-+]\d{6})(?:-(?P<month>\d\d)(?:-(?P<day>\d\d))?)?)?"
+    r"(?:T(?P<hour>\d\d):(?P<minute>\d\d)(?::(?P<second>\d\d)(?:\.(?P<milli>\d{3}))?)?"
+    r"(?:Z|(?P<sign>[-+])(?P<zone_hour>\d\d):?(?P<zone_minute>\d\d))?)?",
+    re.A,
+)
 _CLOCK = (
     r"(?: (?P<hour>\d\d?):(?P<minute>\d\d)(?::(?P<second>\d\d))?(?: (?P<half>[ap]m))?"
     r"(?: (?P<zone>[a-z]{2,3})(?P<offset>[-+]\d{4})?)?)?"
@@ -48,19 +55,23 @@ _FORMS = [
 ]
 
 
-def in_twin_year(instant: int) -> int:
-    if not 0 <= instant <= _START_OF_2038:
+def in_twin_year(instant: int, old_rhino: bool) -> int:
+    if instant < 0 or (old_rhino and instant > _START_OF_2038):
         year = 1970 + instant * 400 // (146_097 * DAY) + 1
         while (first_day := count_days(year, 1, 1, True)) * DAY > instant:
             year -= 1
-        twin = (_LEAP_YEARS if isleap(year) else _COMMON_YEARS)[weekday_of(first_day) - 1]
+        twin = (_LEAP_YEARS if isleap(year) else _COMMON_YEARS if old_rhino else _LATER_COMMON_YEARS)[
+            weekday_of(first_day) - 1
+        ]
         instant += (count_days(twin, 1, 1, True) - first_day) * DAY
     return instant
 
 
-def parse_script_date(text: str) -> tuple[list[int], int | None] | None:
-    """The arguments for `Date.UTC`, and the zone's minutes west if there is one. None if it is not a date."""
-    if iso := _ISO.fullmatch(text):
+def parse_script_date(text: str, old_rhino: bool) -> tuple[list[int], int | None] | int | None:
+    """An instant; or the arguments for `Date.UTC`, and the zone's minutes west if any. None if it is not a date."""
+    if not old_rhino and (instant := _iso_instant(text)) is not None:
+        return instant
+    if old_rhino and (iso := _ISO.fullmatch(text)):
         fields = list(map(int, iso.groups()))
         if fields[0] > 1582 and 1 <= fields[1] <= 12 and 1 <= fields[2] <= 28 + 3 * (fields[1] != 2) and fields[3] < 24:
             return [fields[0], fields[1] - 1, *fields[2:]], 0
@@ -78,6 +89,25 @@ def parse_script_date(text: str) -> tuple[list[int], int | None] | None:
         ):
             return read
     raise UnsupportedError(f"reading '{text}' as a JavaScript date is not supported; use str2date", "JavaScript: date")
+
+
+def _iso_instant(text: str) -> int | None:
+    """As Rhino 1.7.13 reads it: a time without a zone is in UTC too."""
+    found = _ANY_ISO.fullmatch(text)
+    if not text or not found:
+        return None
+    defaults = (1970, 1, 1, 0, 0, 0, 0, 0, 0)
+    numbers = found.group("year", "month", "day", "hour", "minute", "second", "milli", "zone_hour", "zone_minute")
+    year, month, day, hour, minute, second, milli, zone_hour, zone_minute = (
+        int(digits or default) for digits, default in zip(numbers, defaults, strict=True)
+    )
+    clock = ((hour * 60 + minute) * 60 + second) * 1000 + milli
+    is_day = 1 <= month <= 12 and 1 <= day <= monthrange(2000 + year % 400, month)[1]
+    if not is_day or clock > DAY or max(minute, second, zone_minute) > 59 or zone_hour > 23:
+        return None
+    east = (zone_hour * 60 + zone_minute) * (-60_000 if found["sign"] == "-" else 60_000)
+    instant = count_days(year, month, day, True) * DAY + clock - east
+    return instant if abs(instant) <= 100_000_000 * DAY else None
 
 
 def _word(start: str) -> str | None:

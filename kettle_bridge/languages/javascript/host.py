@@ -17,6 +17,7 @@ from kettle_bridge.errors.masking import masking_logger
 from kettle_bridge.jdk import numbers, strings
 from kettle_bridge.jdk.calendar import calendar_of
 from kettle_bridge.jdk.date_format import DateFormat
+from kettle_bridge.jdk.locales import default_masks, locale_named
 from kettle_bridge.jdk.number_format import GENERAL_MASK, NumberFormat
 from kettle_bridge.jdk.number_mask import MalformedMaskError
 from kettle_bridge.jdk.powers import exact_power
@@ -33,7 +34,6 @@ MEMORY_BYTES = 512 * 2**20
 log = masking_logger("kettle_bridge.script")
 
 _LOG_LEVELS = {"e": logging.ERROR, "m": logging.INFO, "b": logging.INFO, **dict.fromkeys("dlr", logging.DEBUG)}
-_SHORT_DATE_MASKS = {"en_US": "M/d/yy h:mm a"}
 _IMPURE = ("check_time", "log", "try_pattern")
 _LONGEST_REMEMBERED = 200
 
@@ -72,9 +72,14 @@ class Host:
 
     def _services(self) -> dict[str, Callable[..., Any]]:
         calendar, locale = self.calendar, self.environment.locale
+        old_rhino = self.environment.has_old_rhino
+        in_twin_year = partial(dates.in_twin_year, old_rhino=old_rhino)
         own = (self.check_time, self.try_pattern, self.log, self.format_date, self.parse_date, self.format_number)
         return {
-            **{service.__name__: service for service in (*own, self.parse_number, self.fiscal_date, translate_pattern)},
+            **{service.__name__: service for service in (*own, self.parse_number, self.fiscal_date)},
+            "translate_pattern": partial(translate_pattern, old_rhino=old_rhino),
+            "decimal_separator": lambda: locale_named(locale).decimal,
+            "long_mask": lambda kind: getattr(default_masks(locale), kind)[1],
             "variable": self.surroundings.variable,
             "upper": lambda text: strings.upper(text, locale),
             "lower": lambda text: strings.lower(text, locale),
@@ -113,9 +118,9 @@ class Host:
                 calendar,
                 by_wall_clock=(self.environment.get("KETTLE_DATEDIFF_DST_AWARE") or "N") == "N",
             ),
-            "in_summer_time": lambda instant: calendar.zone.daylight_offset(dates.in_twin_year(int(instant))) != 0,
-            "in_twin_year": dates.in_twin_year,
-            "parse_script_date": dates.parse_script_date,
+            "in_summer_time": lambda instant: calendar.zone.daylight_offset(in_twin_year(int(instant))) != 0,
+            "in_twin_year": in_twin_year,
+            "parse_script_date": partial(dates.parse_script_date, old_rhino=old_rhino),
         }
 
     def check_time(self, is_new_row: bool) -> None:
@@ -152,11 +157,7 @@ class Host:
 
     def date_format(self, mask: str | None, language: str | None, zone: str | None) -> DateFormat:
         locale, timezone = self.environment.locale, self.environment.timezone
-        if mask is None and locale not in _SHORT_DATE_MASKS:
-            raise UnsupportedError(
-                f"a date without a mask is not supported in the locale {locale}", "default date mask"
-            )
-        mask = _SHORT_DATE_MASKS[locale] if mask is None else mask
+        mask = locale_named(locale).short_date_mask if mask is None else mask
         return _date_format(mask, language or locale, timezone if zone is None else zone, True, timezone)
 
     def format_date(self, instant: int, mask: str | None, language: str | None = None, zone: str | None = None) -> str:

@@ -1,4 +1,4 @@
-"""Translates a regular expression from Rhino's dialect, in which `\\w` takes any letter, to the standard one."""
+"""Translates a regular expression from Rhino's dialect to the standard one. In 1.7R3, `\\w` takes any letter."""
 
 import re
 from functools import cache
@@ -14,7 +14,7 @@ _SHORTHANDS = {f"\\{letter}" for letter in "dDsSwW"}
 _MANY_REPEATS = 4
 
 
-def translate_pattern(source: str, flags: str) -> tuple[str, bool]:
+def translate_pattern(source: str, flags: str, old_rhino: bool = True) -> tuple[str, bool]:
     """The standard pattern, and whether a match may take too long to be left unwatched."""
     if not re.fullmatch("[gim]*", flags):
         raise _refusal(source, f"the flags '{flags}'")
@@ -26,9 +26,9 @@ def translate_pattern(source: str, flags: str) -> tuple[str, bool]:
             raise _refusal(source, f"'{token}'")
         if re.fullmatch(r"\\[1-9]", token) and int(token[1]) > groups:
             raise _refusal(source, "a reference to a later group")
-        translated.append(
-            _in_class(token, source, "i" in flags) if len(token) > 1 and token[0] == "[" else _alone(token)
-        )
+        if old_rhino:
+            token = _in_class(token, source, "i" in flags) if len(token) > 1 and token[0] == "[" else _alone(token)
+        translated.append(token)
     if re.search(r"(?<!\\)\{\d*,?\d*$", source):
         raise _refusal(source, "an open brace at the end")
     return "".join(translated), _may_run_away(tokens)

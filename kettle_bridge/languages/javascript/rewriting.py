@@ -5,6 +5,7 @@ time can be checked, and a `catch` lets refusals through.
 """
 
 import json
+import re
 
 from tree_sitter import Node
 
@@ -20,9 +21,9 @@ _USE_FUEL = f"if(--{RESERVED}Fuel<0){RESERVED}Fuel={RESERVED}.refuel();"
 _COMPARISONS = {"==": "equal", "!=": "equal", "===": "identical", "!==": "identical"}
 
 
-def rewritten(script: ParsedScript) -> str:
+def rewritten(script: ParsedScript, old_rhino: bool, is_interpreted: bool) -> str:
     """The text of a function that takes the runtime's hooks and gives the script as a function."""
-    rewriter = _Rewriter(script)
+    rewriter = _Rewriter(script, old_rhino, is_interpreted)
     pending, body = rewriter.pieces(script.root)[::-1], []
     while pending:
         piece = pending.pop()
@@ -42,9 +43,25 @@ def keeps_position(script: ParsedScript, regex: Node) -> bool:
     return flags is not None and "g" in script.text(flags) and not is_restarted
 
 
+def _is_literal_text(node: Node) -> bool:
+    """Also a sum of literals, which Rhino works out beforehand."""
+    kinds, pending = set(), [node]
+    while pending:
+        each = unwrapped(pending.pop())
+        if each.type == "binary_expression" and part(each, "operator").type == "+":
+            pending += parts(each)
+        elif each.type in ("string", "number"):
+            kinds.add(each.type)
+        else:
+            return False
+    return "string" in kinds
+
+
 class _Rewriter:
-    def __init__(self, script: ParsedScript) -> None:
-        self.script = script
+    def __init__(self, script: ParsedScript, old_rhino: bool, is_interpreted: bool) -> None:
+        self.script, self.old_rhino = script, old_rhino
+        may_meet_java_numbers = re.search(rb"\b(row|this|createRowCopy|getBigNumber)\b", script.source)
+        self.watches_sums = bool(may_meet_java_numbers) and not old_rhino and not is_interpreted
         self.once: list[str] = []
         self.each_time: list[str] = []
 
@@ -72,6 +89,8 @@ class _Rewriter:
             case "unary_expression" if node.children[0].type == "typeof" and parts(node)[0].type == "identifier":
                 name = self.script.text(parts(node)[0])
                 return [f' {RESERVED}.typeOf(typeof {name},typeof {name}==="object"&&{name})']
+            case "binary_expression" if self.watches_sums and part(node, "operator").type == "+":
+                return self.sum(node)
             case "binary_expression":
                 return self.comparison(node)
         return self.changed(node, {})
@@ -86,15 +105,18 @@ class _Rewriter:
         return [*pieces, source[position : node.end_byte].decode()]
 
     def regex(self, node: Node) -> str:
-        """In Rhino a literal is one object, however often it is evaluated."""
+        """In Rhino 1.7R3 a literal is one object, however often it is evaluated."""
         source, _, flags = self.script.text(node)[1:].rpartition("/")
         try:
-            translate_pattern(source, flags)
+            translate_pattern(source, flags, self.old_rhino)
         except UnsupportedError as error:
             raise self.script.refusal(node, str(error).removesuffix(" is not supported"), "pattern") from None
         name = f"{RESERVED}{node.start_byte}"
+        made = f"{RESERVED}.regex({json.dumps(source)},{json.dumps(flags)})"
+        if keeps_position(self.script, node) and not self.old_rhino:
+            return f" {made} "
         definitions = self.each_time if keeps_position(self.script, node) else self.once
-        definitions.append(f"var {name}={RESERVED}.regex({json.dumps(source)},{json.dumps(flags)});")
+        definitions.append(f"var {name}={made};")
         return f" {name} "
 
     def function_declaration(self, node: Node) -> Pieces:
@@ -141,6 +163,14 @@ class _Rewriter:
             part(node, "body"),
             "}",
         ]
+
+    def sum(self, node: Node) -> Pieces:
+        """Compiled by Rhino 1.7.13, a Java number gives Java's text beside literal text, and is a number otherwise."""
+        left, right = part(node, "left"), part(node, "right")
+        for literal, other in ((right, left), (left, right)):
+            if _is_literal_text(literal):
+                return self.changed(node, {other: [f" {RESERVED}.besideText(", other, ")"]})
+        return self.changed(node, {})
 
     def comparison(self, node: Node) -> Pieces:
         """Rhino compares two of Java's strings or numbers by value."""

@@ -20,7 +20,7 @@ from kettle_bridge.jdk.strings import case_language
 from kettle_bridge.languages.javascript import host, names, transfer
 from kettle_bridge.languages.javascript.compiled import CompiledScripts
 
-_RUNTIME = "guards java builtins regexes dates compatibility functions conversions rows requests".split()
+_RUNTIME = "guards java builtins additions regexes dates compatibility functions conversions rows requests".split()
 _ROWS_AT_A_TIME = 4096
 _BYTES_AT_A_TIME = 8 * 2**20
 _MOST_THREADS = 4
@@ -75,6 +75,7 @@ class _Engine:
             "inexactMath": sorted(names.INEXACT_MATH),
             "resultTypes": program.result_types,
             "locale": locale,
+            "isOldRhino": self.host.environment.has_old_rhino,
             "hasOwnCasing": bool(case_language(locale)),
             "standardOffset": zone.standard_offset,
             "isUtc": zone.rules is None and zone.standard_offset == 0,

@@ -5,6 +5,8 @@ from typing import Any
 
 from kettle_bridge.documents.element import to_int
 from kettle_bridge.documents.secrets import redact
+from kettle_bridge.errors import quoted
+from kettle_bridge.jdk.environment import RHINO_VERSIONS
 from kettle_bridge.languages.javascript import names
 from kettle_bridge.languages.javascript.context import Surroundings
 from kettle_bridge.languages.javascript.program import JavaScript
@@ -36,13 +38,19 @@ def modified_javascript(step: Step) -> Stream:
     level = (step.resolve(step.options.text("optimizationLevel")) or "").strip()
     if level and not -1 <= to_int(level, 10) <= 9:
         raise step.error(f"the optimization level '{level}' is not a number from -1 to 9. Correct it.")
+    if step.environment.rhino not in RHINO_VERSIONS:
+        raise step.unsupported(
+            f"your PDI has Rhino {step.environment.rhino}, and scripts are exact only for {quoted(RHINO_VERSIONS)}. "
+            "Run it on PDI, or choose one of those with the rhino option (--rhino).",
+            "JavaScript: Rhino version",
+        )
     if not find_spec("quickjs"):
         raise step.unsupported(
             "JavaScript needs the package quickjs-ng, which has no wheel for Intel macOS or Windows on ARM. "
             "With a C compiler, run: pip install quickjs-ng",
             "quickjs-ng is not installed",
         )
-    return _Planner(step).plan()
+    return _Planner(step, is_interpreted=to_int(level, 9) < 0).plan()
 
 
 @dataclass(frozen=True)
@@ -53,8 +61,8 @@ class _Output:
 
 
 class _Planner:
-    def __init__(self, step: Step) -> None:
-        self.step, self.rows = step, step.input
+    def __init__(self, step: Step, is_interpreted: bool) -> None:
+        self.step, self.rows, self.is_interpreted = step, step.input, is_interpreted
         self.is_compatible = step.options.flag("compatible", default=True)
         self.tabs = _tabs(step)
         self.usage = usage = self.parse()
@@ -96,7 +104,10 @@ class _Planner:
             "trans_Status" in {*self.usage.mentioned, *self.bound_names} or self.usage.reaches_any_variable
         )
         program = JavaScript(
-            tuple((rewritten(script), script.declared) for script in self.usage.scripts),
+            tuple(
+                (rewritten(script, self.step.environment.has_old_rhino, self.is_interpreted), script.declared)
+                for script in self.usage.scripts
+            ),
             self.layout(fields, sources) | {"keepsRows": keeps_rows, "catches": bool(problems)},
             tuple(map(_kettle_type, fields)),
             (*(source["type"] for source in sources.values()), *(STRING for _ in problems)),

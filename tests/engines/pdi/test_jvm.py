@@ -22,7 +22,7 @@ public class Stubborn extends Thread {
 """
 PARENT = f"""
 import sys, time
-from tests.pdi.support import plain_jvm
+from tests.engines.pdi.support import plain_jvm
 jvm = plain_jvm(sys.argv[1])
 jvm.compile({STUBBORN!r}, "Stubborn").newInstance().hook()
 print(jvm.pid, flush=True)

@@ -1,12 +1,16 @@
 import java.io.PrintStream;
 import java.nio.charset.StandardCharsets;
+import java.text.DateFormat;
 import java.text.DateFormatSymbols;
+import java.text.DecimalFormat;
 import java.text.DecimalFormatSymbols;
+import java.text.NumberFormat;
 import java.text.SimpleDateFormat;
 import java.time.Instant;
 import java.time.zone.ZoneOffsetTransition;
 import java.time.zone.ZoneRules;
 import java.util.*;
+import java.util.function.IntFunction;
 import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 
@@ -44,6 +48,20 @@ public class Facts {
             ((SimpleDateFormat) SimpleDateFormat.getDateTimeInstance(3, 3, locale)).toPattern(),
             joined(dates.getMonths()), joined(dates.getShortMonths()), months("LLLL", locale), months("LLL", locale),
             joined(dates.getWeekdays()), joined(dates.getShortWeekdays()), joined(dates.getAmPmStrings()));
+        print("masks", locale, masks(style -> DateFormat.getDateInstance(style, locale)),
+            masks(style -> DateFormat.getTimeInstance(style, locale)),
+            masks(style -> DateFormat.getDateTimeInstance(style, style, locale)),
+            mask(NumberFormat.getInstance(locale)), mask(NumberFormat.getCurrencyInstance(locale)),
+            mask(NumberFormat.getPercentInstance(locale)));
+    }
+
+    static String masks(IntFunction<DateFormat> inStyle) {
+        return IntStream.range(0, 4).mapToObj(style -> ((SimpleDateFormat) inStyle.apply(style)).toPattern())
+            .collect(Collectors.joining("|"));
+    }
+
+    static String mask(NumberFormat format) {
+        return ((DecimalFormat) format).toPattern();
     }
 
     static void printZone(TimeZone zone) {

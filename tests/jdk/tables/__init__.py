@@ -15,7 +15,8 @@ def tables():
     command = ["java", "-Djava.locale.providers=COMPAT,SPI", Path(__file__).with_name("Facts.java")]
     lines = [line.split("\t") for line in subprocess.check_output(command, encoding="utf-8").split("\n")]
     locales, zones, tzdb = ([line[1:] for line in lines if line[0] == kind] for kind in ("locale", "zone", "tzdb"))
-    return {"locales.json": _locales(locales), "zones.json": _zones(zones) | {"tzdb": tzdb[0]}}
+    masks = {line[1]: line[2:] for line in sorted(lines) if line[0] == "masks" and not LEFT_OUT.fullmatch(line[1])}
+    return {"locales.json": _locales(locales) | {"masks": masks}, "zones.json": _zones(zones) | {"tzdb": tzdb[0]}}
 
 
 def _locales(lines):

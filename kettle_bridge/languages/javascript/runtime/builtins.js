@@ -22,8 +22,21 @@ const STANDARD_MEMBERS = [
   [JSON, "parse stringify"],
   [Error, ""],
 ];
+// What Rhino 1.7.13 has besides, and does as the standard says.
+const LATER_MEMBERS = new Map([
+  [Object, "is assign"],
+  [Array, "of from"],
+  [Array.prototype, "fill find findIndex includes copyWithin"],
+  [String, "fromCodePoint"],
+  [
+    String.prototype,
+    "codePointAt startsWith endsWith includes normalize padStart padEnd repeat trimStart trimEnd trimLeft trimRight",
+  ],
+  [Math, "sign trunc fround imul"],
+]);
 for (const [owner, names] of STANDARD_MEMBERS) {
-  const kept = `${names} prototype constructor name length toString valueOf`.split(" ");
+  const later = isOldRhino ? "" : (LATER_MEMBERS.get(owner) ?? "");
+  const kept = `${names} ${later} prototype constructor name length toString valueOf`.split(" ");
   for (const name of Object.getOwnPropertyNames(owner)) {
     if (kept.indexOf(name) < 0) delete owner[name];
   }
@@ -44,7 +57,6 @@ lacking(
   "charAt charCodeAt indexOf lastIndexOf split substring toLowerCase toUpperCase substr concat" +
     " slice equalsIgnoreCase match search replace localeCompare toLocaleLowerCase",
 );
-lacking(String.prototype, "", "toLocaleLowerCase toLocaleUpperCase");
 lacking(Error.prototype, "an error's ", "fileName lineNumber stack javaException rhinoException");
 
 // Code made at run time would escape the limit on time.
@@ -165,6 +177,12 @@ define(String.prototype, {
     const text = `${this}`;
     return text.indexOf("Σ") < 0 ? toLowerCase.call(text) : ask("lower_anywhere", text);
   },
+  toLocaleLowerCase() {
+    return javaLower(`${this}`);
+  },
+  toLocaleUpperCase() {
+    return javaUpper(`${this}`);
+  },
   equals(other) {
     return `${this}` === `${other}`;
   },
@@ -175,7 +193,7 @@ define(String.prototype, {
     const left = `${this}`,
       right = `${other}`;
     if (left === right) return 0;
-    if (!/^([0-9a-z]*|[0-9A-Z]*)$/.test(left + right) || !/^en/.test(locale)) refuse("localeCompare of such text");
+    if (!/^([0-9a-z]*|[0-9A-Z]*)$/.test(left + right) || !/^(en|de|fr|pt|it|nl|es)/.test(locale)) refuse("localeCompare of such text");
     return left < right ? -1 : 1;
   },
   replace(pattern, replacement, flags) {
@@ -189,6 +207,33 @@ define(String.prototype, {
     return replace.call(this, pattern, replacement);
   },
 });
+
+if (isOldRhino) {
+  define(Error.prototype, {
+    toString() {
+      return `${this.name}: ${this.message}`;
+    },
+  });
+}
+
+// Rhino 1.7R3 takes an undefined end or length for 0.
+for (const name of isOldRhino ? ["slice", "substr"] : []) {
+  const standard = String.prototype[name];
+  define(String.prototype, {
+    [name](start, end) {
+      return standard.call(this, start, end === undefined && arguments.length > 1 ? 0 : end);
+    },
+  });
+}
+
+// Where Java's String has no such method, JavaScript's applies.
+for (const name of "substr slice match search charCodeAt localeCompare toLocaleLowerCase toLocaleUpperCase".split(" ")) {
+  define(JavaString.prototype, {
+    [name](...values) {
+      return String.prototype[name].apply(this, values);
+    },
+  });
+}
 
 function isAscii(text) {
   return /^[\0-\x7f]*$/.test(text);

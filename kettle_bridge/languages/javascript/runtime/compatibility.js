@@ -91,7 +91,7 @@ class Value extends JavaObject {
       case "Date":
         return ask("format_date", held, VALUE_DATE_MASK, "en");
       case "BigNumber":
-        return /^en/.test(locale) ? held : refuse(`a BigNumber's text in the locale ${locale}`);
+        return replace.call(held, ".", ask("decimal_separator"));
       default:
         return `${held}`;
     }

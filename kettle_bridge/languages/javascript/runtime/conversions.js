@@ -54,7 +54,11 @@ const CONVERTERS = {
   },
   BigNumber(value) {
     if (typeof value === "number" || value instanceof Number) return ask("double_to_decimal", exactText(+value));
-    if (typeof value === "string") return `${parseLong(value)}`;
+    if (typeof value === "string") {
+      // With Rhino 1.7.13 Kettle fails on text that came from `+`, and only on that.
+      const whole = `${parseLong(value)}`;
+      return isOldRhino ? whole : refuse("a BigNumber field made from text, with Rhino 1.7.13,");
+    }
     if (value instanceof Value) return value.getBigNumber()?.[HELD] ?? null;
     if (value instanceof JavaObject) return ask("parse_decimal", `${value}`);
     return value === undefined ? null : unconvertible(value, "BigNumber");

@@ -2,7 +2,7 @@
 const HOUR = 3600000;
 const DAY_NAMES = "Sun Mon Tue Wed Thu Fri Sat".split(" ");
 const MONTH_NAMES = "Jan Feb Mar Apr May Jun Jul Aug Sep Oct Nov Dec".split(" ");
-const { getTime, setTime, toUTCString } = Date.prototype;
+const { getTime, setTime, toISOString, toUTCString } = Date.prototype;
 
 const summerShift = (time) => (isUtc || !isFinite(time) ? 0 : ask("in_summer_time", time) * HOUR);
 const toLocal = (time) => time + standardOffset + summerShift(time);
@@ -10,12 +10,13 @@ const fromLocal = (time) => time - standardOffset - summerShift(time - standardO
 const wallClock = (date) => new Date(toLocal(getTime.call(date)));
 const digits = (number, width) => `000${number}`.slice(-Math.max(width, `${number}`.length));
 
-// Rhino asks Java only about the years 1970 to 2037, and takes one with the same calendar for any other.
+// Rhino asks Java only about the years from 1970 (1.7R3: to 2037), and takes one with the same calendar for any other.
 const inTwinYear = (time) => ask("in_twin_year", time);
 
 function parseDate(text) {
   const parsed = ask("parse_script_date", text);
   if (parsed === null) return NaN;
+  if (typeof parsed === "number") return parsed;
   const [fields, minutesWest] = parsed;
   const time = Date.UTC(...fields);
   return minutesWest === null ? fromLocal(time) : time + minutesWest * 60000;
@@ -27,6 +28,7 @@ function RhinoDate(...values) {
   if (values.length > 1) return new Date(fromLocal(Date.UTC(...values)));
   let [value] = values;
   if (value instanceof BareDate) return new Date(NaN);
+  if (!isOldRhino && (value instanceof Date || value instanceof JavaNumber)) return new Date(+value);
   if (value instanceof Date || value instanceof JavaObject || isArray(value)) value = `${value}`;
   else if (value instanceof Object) value = value.valueOf();
   return new Date(typeof value === "string" ? parseDate(value) : +value);
@@ -56,12 +58,9 @@ function ifValid(format) {
   };
 }
 
-function inEnglish(mask) {
-  return ifValid((date) =>
-    locale === "en_US"
-      ? ask("format_date", getTime.call(date), mask)
-      : refuse(`a date's toLocaleString in the locale ${locale}`),
-  );
+// Rhino 1.7R3 takes the locale's long form. 1.7.13 takes the American one, with the locale's names.
+function inLocale(form, american) {
+  return ifValid((date) => ask("format_date", getTime.call(date), isOldRhino ? ask("long_mask", form) : american));
 }
 
 for (const part of ["FullYear", "Month", "Date", "Day", "Hours", "Minutes", "Seconds", "Milliseconds"]) {
@@ -77,6 +76,7 @@ for (const part of ["FullYear", "Month", "Date", "Day", "Hours", "Minutes", "Sec
   if (set === undefined) continue;
   define(Date.prototype, {
     [`set${part}`](...values) {
+      if (isOldRhino && values.length < 3 && isNaN(getTime.call(this))) return NaN;
       return setTime.call(this, fromLocal(set.apply(wallClock(this), values)));
     },
   });
@@ -102,11 +102,11 @@ define(Date.prototype, {
   toGMTString: toUTCString,
   toISOString() {
     const time = getTime.call(this);
-    return isNaN(time)
-      ? fail("the date is invalid")
-      : ask("format_date", time, "yyyy-MM-dd'T'HH:mm:ss.SSS'Z'", "en", "UTC");
+    if (isNaN(time)) fail("the date is invalid");
+    if (!isOldRhino) return replace.call(toISOString.call(this), "+", "");
+    return ask("format_date", time, "yyyy-MM-dd'T'HH:mm:ss.SSS'Z'", "en", "UTC");
   },
-  toLocaleString: inEnglish("MMMM d, yyyy h:mm:ss a z"),
-  toLocaleDateString: inEnglish("MMMM d, yyyy"),
-  toLocaleTimeString: inEnglish("h:mm:ss a z"),
+  toLocaleString: inLocale("date_times", "MMMM d, yyyy h:mm:ss a z"),
+  toLocaleDateString: inLocale("dates", "MMMM d, yyyy"),
+  toLocaleTimeString: inLocale("times", "h:mm:ss a z"),
 });

@@ -134,10 +134,6 @@ class JavaString extends JavaObject {
   }
 }
 
-// Where Java's String has no such method, JavaScript's applies.
-for (const name of ["substr", "slice", "match", "search", "charCodeAt", "localeCompare"]) {
-  define(JavaString.prototype, { [name]: String.prototype[name] });
-}
 lacking(
   JavaString.prototype,
   "Java's String.",
@@ -155,6 +151,9 @@ class JavaNumber extends JavaObject {
 
   [TEXT]() {
     return this[TYPE] === "Number" ? ask("double_text", exactText(this[HELD])) : `${this[HELD]}`;
+  }
+  [Symbol.toPrimitive](hint) {
+    return hint === "string" || (hint === "default" && isOldRhino) ? this[TEXT]() : this.doubleValue();
   }
   doubleValue() {
     return +this[HELD];
@@ -311,4 +310,5 @@ hooks.identical = (left, right) =>
     hooks.equal(left, right) &&
     isBoxed(right) &&
     refuse("=== on Java objects"));
+hooks.besideText = (value) => (value instanceof JavaNumber ? value[TEXT]() : value);
 hooks.typeOf = (type, value) => (value instanceof BareDate ? fail("typeof cannot take a function's date") : type);

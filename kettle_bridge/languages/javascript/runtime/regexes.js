@@ -35,7 +35,8 @@ function makeRegex(source, flags) {
 
 function RhinoRegExp(source = "", flags) {
   if (source instanceof RegExp) return flags === undefined ? makeRegex(source.source, source.flags) : fail("bad flags");
-  return makeRegex(`${source}`, flags === undefined ? "" : `${flags}`);
+  const text = isOldRhino ? `${source}` : replace.call(`${source}`, /(?<!\\)\//g, "\\/");
+  return makeRegex(text, flags === undefined ? "" : `${flags}`);
 }
 
 RhinoRegExp.prototype = RegExp.prototype;
