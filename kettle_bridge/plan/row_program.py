@@ -32,6 +32,7 @@ class RowProgram:
     rows_at_once: int
     row_by_row: bool
     needs: tuple[str, ...]
+    allows_copies: bool = True
 
     def start(self, session: Session) -> "_Run":
         return _Run(self, self.action.start(session))

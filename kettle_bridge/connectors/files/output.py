@@ -3,7 +3,9 @@
 import time
 import zipfile
 import zlib
+from contextlib import AbstractContextManager
 from dataclasses import dataclass
+from typing import IO
 
 from kettle_bridge.connectors.files.locations import FileError, Location, locate
 from kettle_bridge.connectors.files.staging import staged_files
@@ -65,6 +67,10 @@ class OutputFile:
             self._size, self._checksum = self._size + len(data), zlib.crc32(data, self._checksum)
             data = self._deflater.compress(data)
         self._writer.write(data)
+
+    def stream(self) -> AbstractContextManager[IO[bytes]]:
+        """For a library that writes an uncompressed file by itself."""
+        return self._writer.stream()
 
     def close(self) -> None:
         if self.output.compression == "gzip":

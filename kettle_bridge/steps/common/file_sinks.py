@@ -11,6 +11,7 @@ from kettle_bridge.plan.operators import Write
 from kettle_bridge.plan.programs import Program
 from kettle_bridge.plan.resources import Access, Resource
 from kettle_bridge.plan.stream import Stream
+from kettle_bridge.steps.common.passwords import password_in
 from kettle_bridge.steps.context import Step
 from kettle_bridge.values.fields import unused_name
 
@@ -47,6 +48,11 @@ def check_name(step: Step, output: FileOutput) -> None:
         raise step.error("it names no file. Give it a file name.")
     if locate(output.base).archive:
         raise step.unsupported("writing into an archive is not supported; use the step's compression", "zip: output")
+
+
+def sheet_password(step: Step) -> str | None:
+    """None for a sheet that is not protected."""
+    return password_in(step, "file/password") if step.options.flag("file/protect_sheet") else None
 
 
 def write(rows: Stream, program: Program, arguments: Sequence[Expression], resources: Sequence[Resource]) -> Stream:

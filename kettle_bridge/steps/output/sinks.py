@@ -73,7 +73,6 @@ def _planner(written: WrittenFields) -> Callable[[Step], Stream]:
     return plan
 
 
-_named = partial(_listed, path="fields/field", field_tag="name")
 _bulk = partial(_listed, path="mapping", field_tag="field_name", name_tag="stream_name")
 
 for _id, _title, _written in (
@@ -85,8 +84,6 @@ for _id, _title, _written in (
     ("MySQLBulkLoader", "MySQL Bulk Loader", _bulk),
     ("OraBulkLoader", "Oracle Bulk Loader", _bulk),
     ("SQLFileOutput", "SQL File Output", _every_field),
-    ("ExcelOutput", "Microsoft Excel Output", _named),
-    ("TypeExitExcelWriterStep", "Microsoft Excel Writer", partial(_named, name_tag="title")),
     ("CubeOutput", "Serialize to File", _every_field),
     ("SetVariable", "Set Variables", _variables),
 ):
