@@ -17,6 +17,7 @@ from kettle_bridge.plan.functions.ordering import (
     scaled_key,
     text_key,
 )
+from kettle_bridge.plan.lazy import in_storage_of
 from kettle_bridge.plan.stream import Field
 from kettle_bridge.values.types import BIGNUMBER, BINARY, INTEGER, NUMBER, STRING
 
@@ -49,6 +50,8 @@ def alike(left: Field, right: Field) -> tuple[Field, Field]:
     """Both values in the type, and under the metadata, by which Kettle compares them."""
     if left.type is INTEGER and right.type is NUMBER:
         return Field(right.holder, convert(left, right.holder)), right
+    if left.holder.storage and right.type is left.type is not STRING:
+        return left, Field(left.holder, in_storage_of(left.holder, right))
     return left, Field(left.holder, right.value if right.type is left.type else convert(right, left.holder))
 
 

@@ -99,12 +99,13 @@ class Compute(Unary):
     column: Column
     expression: Expression
     problem: Column | None = None
+    stored: Column | None = None  # the text of a lazy field, whose value is made, and can fail, only if it is read
 
     def sources(self) -> Mapping[Column, Sequence[Column]]:
         return dict.fromkeys(filter(None, (self.column, self.problem)), columns_in(self.expression))
 
     def evaluated(self, live: frozenset[Column]) -> set[Column]:
-        stops = self.problem is None and can_fail(self.expression)
+        stops = self.problem is None and self.stored is None and can_fail(self.expression)
         return {self.column} if stops or not is_deterministic(self.expression) else super().evaluated(live)
 
 

@@ -7,6 +7,7 @@ from functools import partial
 from kettle_bridge.documents.settings import Settings
 from kettle_bridge.documents.transformation import TransformationDocument
 from kettle_bridge.errors import KettleBridgeError, RowError, UnknownFieldError, UnsupportedError
+from kettle_bridge.plan.lazy import converted_again
 from kettle_bridge.plan.operators import Operator
 from kettle_bridge.plan.stream import Stream
 from kettle_bridge.planner.copies import check_copies, check_placement, copies_of
@@ -56,6 +57,7 @@ def plan_step(
         raise origin.unsupported("KETTLE_XML_EMPTY_TAG_YIELDS_EMPTY_VALUE=Y changes how every option is read")
     check_placement(origin, document, name)
     catches = kind.error_code is not None and document.error_target(name) is not None
+    incoming = {hop: converted_again(rows, origin, catches) for hop, rows in incoming.items()}
     step = Step(
         origin,
         document,

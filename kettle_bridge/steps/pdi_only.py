@@ -11,7 +11,6 @@ PDI_ONLY_TRAITS = {
     "http": Trait.LOOKUP,
     "httppost": Trait.LOOKUP,
     "rest": Trait.LOOKUP,
-    "fileexists": Trait.LOOKUP,
     "filelocked": Trait.LOOKUP,
     "webserviceavailable": Trait.LOOKUP,
     "xsdvalidator": Trait.LOOKUP,

@@ -44,6 +44,8 @@ class FieldHolder:
     # A Date made from a Timestamp. Kettle may still hold its microseconds, which are lost here.
     was_timestamp: bool = field(default=False, repr=False)
     environment: Environment = field(default=Environment(), repr=False)
+    # Under lazy conversion, the String field whose formats read the file's text.
+    storage: "FieldHolder | None" = field(default=None, repr=False)
 
     def __post_init__(self) -> None:
         if not isinstance(self.type, (KettleType, Foreign)):
@@ -96,6 +98,7 @@ def retyped(holder: FieldHolder, kind: KettleType) -> FieldHolder:
         output_padding=False,
         sorted_descending=False,
         was_timestamp=False,
+        storage=None,
     )
 
 

@@ -142,14 +142,17 @@ class Location:
 
     def walk(self, enters: Callable[["Location"], bool] = lambda folder: True) -> Iterator[tuple["Location", bool]]:
         """All that is below a folder and whether it is a folder, each folder after what it holds."""
-        if self.is_local and any(os.path.samefile(self.local_path, each.local_path) for each in self._ancestors()):
-            raise FileError(f"folder '{self}' is a link to a folder above it. Remove the link, or name the subfolders.")
+        self.check_not_a_loop()
         for child in self.children():
             facts = child.facts()
             if facts.is_folder and enters(child):
                 yield from child.walk(enters)
             if facts.exists:
                 yield child, facts.is_folder
+
+    def check_not_a_loop(self) -> None:
+        if self.is_local and any(os.path.samefile(self.local_path, each.local_path) for each in self._ancestors()):
+            raise FileError(f"folder '{self}' is a link to a folder above it. Remove the link, or name the subfolders.")
 
     @contextmanager
     def open(self) -> Iterator[IO[bytes]]:

@@ -9,7 +9,9 @@ from kettle_bridge.languages.java_text import java_text_of
 from kettle_bridge.plan.conversion import as_string, is_missing
 from kettle_bridge.plan.expressions import Expression, Literal, when
 from kettle_bridge.plan.functions import text
+from kettle_bridge.plan.functions.conversion import empty_to_null
 from kettle_bridge.plan.functions.logic import any_of, coalesce, greater_integer
+from kettle_bridge.plan.lazy import has_stored_format, stored_text
 from kettle_bridge.plan.stream import Field, Stream
 from kettle_bridge.steps.common.text_fields import constant, formats_in, joined, trim_side, trimmed, unless_empty
 from kettle_bridge.steps.context import Step
@@ -27,18 +29,38 @@ class Cell:
     heading: str
     field: Field
     null_text: str | None = None
+    stored: Expression | None = None  # the text of a lazy field, where Kettle writes that as it is
 
 
-def listed_cells(step: Step, rows: Stream, encoding: str | None) -> list[Cell]:
+def listed_cells(step: Step, rows: Stream, encoding: str | None, dumps: bool = False) -> list[Cell]:
     """The fields that the step lists, with its formats; all of them, as they are, if it lists none."""
 
     def listed(line: Element) -> Cell:
         field = rows[line.text("name")]
         formats = {**formats_in(line), "mask": line.text("format") or field.holder.mask, "output_padding": True}
         formats |= {"trim": trim_side(line.text("trim_type")), "encoding": encoding or field.holder.encoding}
-        return Cell(line.text("name") or "", field.changed(**formats), line.text("nullif"))
+        return cell(line.text("name") or "", field, field.changed(**formats), line.text("nullif"))
 
-    return [*map(listed, step.options.all("fields/field"))] or [Cell(name, rows[name]) for name in rows.names]
+    def cell(heading: str, field: Field, formatted: Field, null_text: str | None = None) -> Cell:
+        holder, storage = formatted.holder, field.holder.storage
+        if storage is None:
+            return Cell(heading, formatted, null_text)
+        # Kettle decides this as each format is set, which for the trim type is only noticed with an encoding.
+        trim = holder.trim if encoding and (holder.encoding == storage.encoding or holder.trim != "none") else None
+        is_same = has_stored_format(holder.changed(trim=trim or field.holder.trim))
+        is_bare = holder.trim == "none" and holder.length < 0 and not holder.encoding
+        if dumps or (is_bare if field.type is STRING else is_same):
+            return Cell(heading, formatted, null_text, stored_text(rows, field))
+        written_as, read_as = _codec(storage.encoding), _codec(holder.encoding)
+        if is_same and written_as != read_as and (stored := stored_text(rows, field)):
+            # It then reads the file's bytes in the encoding that it is to write.
+            misread = empty_to_null(text.recode(stored, written_as=written_as, read_as=read_as))
+            formatted = Field(holder, trimmed(misread, storage.trim))
+        return Cell(heading, formatted, null_text)
+
+    return [*map(listed, step.options.all("fields/field"))] or [
+        cell(name, rows[name], rows[name]) for name in rows.names
+    ]
 
 
 @dataclass(frozen=True)
@@ -72,6 +94,7 @@ class LineFormat:
         plain = cls(separator, enclosure, codec, *flags, dumps)
         is_plain = codec == "utf-8" or ("?" not in marks and plain.encoded(marks) == marks.encode())
         is_plain &= all(cell.field.type is not BINARY and plain._own_codec(cell.field) == codec for cell in cells)
+        is_plain &= all(_stored_codec(cell) == codec for cell in cells if cell.stored)
         return plain if is_plain and not codec.startswith(_MARKED) else replace(plain, in_bytes=True)
 
     @property
@@ -101,7 +124,9 @@ class LineFormat:
 
     def _cell(self, cell: Cell) -> Expression:
         field = cell.field
-        if field.type is BINARY:
+        if cell.stored:
+            value = self._piece(cell.stored, _stored_codec(cell))
+        elif field.type is BINARY:
             value = as_string(field.changed(encoding=BYTES, output_padding=False))
         elif self.dumps:
             value = self._piece(java_text_of(field), self.codec)
@@ -153,6 +178,11 @@ class LineFormat:
         if codec == _MARKED:
             value, codec = unless_empty(value, joined("\ufeff", value)), "utf-16-be"
         return text.recode(value, written_as=codec, read_as=BYTES) if self.in_bytes else value
+
+
+def _stored_codec(cell: Cell) -> str:
+    assert cell.field.holder.storage
+    return codec_for(cell.field.holder.storage.encoding)
 
 
 def _codec(encoding: str | None) -> str:

@@ -1,56 +1,45 @@
+"""JSON Input."""
+
+from collections.abc import Iterator
 from dataclasses import replace
 
-from kettle_bridge.documents.element import Element, to_int
+from kettle_bridge.connectors.files.small_formats import WholeFile
+from kettle_bridge.documents.element import Element
 from kettle_bridge.plan.conversion import convert_text
 from kettle_bridge.plan.expressions import Expression, Literal, Unavailable, when
-from kettle_bridge.plan.functions.aggregates import first
 from kettle_bridge.plan.functions.json_rows import json_cells, json_number, json_rows
 from kettle_bridge.plan.functions.logic import coalesce, element, fail, greater_integer, is_not_null, is_null, make_list
-from kettle_bridge.plan.functions.windows import row_number, running_total
+from kettle_bridge.plan.functions.windows import row_number
+from kettle_bridge.plan.resources import Access, Resource
 from kettle_bridge.plan.stream import Field, Stream
-from kettle_bridge.steps.common.text_fields import NULL_TEXT, constant, formats_in, text_field, trim_side
+from kettle_bridge.steps.common import file_input
+from kettle_bridge.steps.common.file_input import Extra, FileInput
+from kettle_bridge.steps.common.text_fields import NULL_TEXT, constant, text_field
 from kettle_bridge.steps.context import Step
 from kettle_bridge.steps.registry import step_type
 from kettle_bridge.steps.traits import Trait
 from kettle_bridge.values.conversion import NUMERIC
-from kettle_bridge.values.fields import FieldHolder, RowMeta, retyped
+from kettle_bridge.values.fields import RowMeta, retyped
 from kettle_bridge.values.json_path import compile_path
-from kettle_bridge.values.types import BOOLEAN, DATE, INTEGER, STRING
+from kettle_bridge.values.types import INTEGER, STRING
 
 _CODE = "JsonInput001"
-_FILE_FACTS = {
-    "shortFileFieldName": (STRING, 100),
-    "extensionFieldName": (STRING, 100),
-    "pathFieldName": (STRING, 100),
-    "sizeFieldName": (INTEGER, 9),
-    "hiddenFieldName": (BOOLEAN, -1),
-    "lastModificationTimeFieldName": (DATE, -1),
-    "uriNameFieldName": (STRING, 100),
-    "rootUriNameFieldName": (STRING, 100),
-}
 
 
 def _path_fields(step: Step) -> RowMeta:
-    return RowMeta(
-        step.new_field(
-            step.resolve(line.text("name")),
-            step.type_named(line.text("type")) or STRING,
-            **formats_in(line),
-            trim=trim_side(line.text("trim_type")),
-        )
-        for line in step.options.all("fields/field")
-    )
+    return file_input.listed_fields(step, resolves_names=True)
 
 
-def _extra_fields(step: Step) -> dict[str, FieldHolder]:
-    """By the tag that names them."""
+def _extras(step: Step) -> list[Extra]:
+    return file_input.name_and_number(step) + file_input.additional_fields(step)
+
+
+def _resources(step: Step) -> Iterator[Resource]:
     options = step.options
-    switched = {"include_field": (STRING, 250)} if options.flag("include") else {}
-    switched |= {"rownum_field": (INTEGER, 10)} if options.flag("rownum") else {}
-    wanted = switched | {tag: form for tag, form in _FILE_FACTS.items() if (options.text(tag) or "").strip()}
-    return {
-        tag: step.new_field(step.resolve(options.text(tag)), kind, length=size) for tag, (kind, size) in wanted.items()
-    }
+    if not options.flag("IsInFields") or options.flag("IsAFile"):
+        yield from file_input.file_resources(step, options.text("valueField"), options.flag("IsInFields"))
+    elif options.flag("readurl"):
+        yield Resource(Access.CALL, "url", options.text("valueField") or "", from_field=True)
 
 
 @step_type(
@@ -58,43 +47,59 @@ def _extra_fields(step: Step) -> dict[str, FieldHolder]:
     "JSON Input",
     error_code=_CODE,
     declared_fields=_path_fields,
-    optional_fields=lambda step: RowMeta(_extra_fields(step).values()),
-    limits="Reading files or URLs, unless it is the input step. A row limit together with an error hop. In paths: "
-    "functions, several names in one bracket, and filters beyond comparing members with constants.",
+    optional_fields=lambda step: file_input.holders_of(_extras(step)),
+    limits="URLs. An error hop together with files or a row limit. In paths: functions, several names in one bracket, "
+    "and filters beyond comparing members with constants.",
     traits=Trait.LOOKUP | Trait.FETCHES_ROWS,
+    resources=_resources,
 )
 def json_input(step: Step) -> Stream:
     options = step.options
-    if not options.flag("IsInFields") or options.flag("IsAFile") or options.flag("readurl"):
-        raise step.unsupported(
-            "JSON Input runs only on text from a field; name it as the input step to replace its rows",
-            "JsonInput: files",
-        )
-    source = text_field(step, step.input, options.text("valueField"))
-    stream = _without_failures(step, _read(step, source))
-    lines = options.all("fields/field")
-    for position, line in enumerate(lines, len(step.input.fields)):
+    source = text_field(step, step.input, options.text("valueField")) if options.flag("IsInFields") else None
+    documents = _in_field(step, source) if source and not options.flag("IsAFile") else _in_files(step, source)
+    stream = _without_failures(step, _read(step, documents.rows, documents.columns[0], source.name if source else ""))
+    kept = documents.rows.fields
+    for position, line in enumerate(options.all("fields/field"), len(kept)):
         if (line.text("repeat") or "").upper() != "N":
-            stream = _repeating(stream, position)
+            stream = file_input.repeating(stream, position, is_null(stream.fields[position].value))
 
     # Names are made unique only once the source field is gone.
-    made = stream.fields[len(step.input.fields) :]
-    stream = stream.select(
-        field for field in step.input.fields if field != source or not options.flag("removeSourceField")
-    )
+    made = stream.fields[len(kept) :]
+    stream = stream.select(field for field in kept if field != source or not options.flag("removeSourceField"))
     for holder, field in zip(_path_fields(step), made, strict=True):
         stream = stream.append(holder, field.value)
-    for tag, holder in _extra_fields(step).items():
-        value: Expression = Literal(None, holder.type)
-        if tag == "rownum_field":
-            stream, value = stream.window(row_number())
-        elif tag in ("hiddenFieldName", "sizeFieldName"):
-            raise step.unsupported(f"Kettle fails on every row to fill '{holder.name}', as there is no file", tag)
-        stream = stream.append(holder, value)
-    return stream
+    return documents.with_extras(stream)
 
 
-def _read(step: Step, source: Field) -> Stream:
+def _in_field(step: Step, source: Field) -> FileInput:
+    if step.options.flag("readurl"):
+        raise step.unsupported("reading from a URL is not supported; fetch it with HTTP Client", "JsonInput: URL")
+    extras = _extras(step)
+    for each in extras:
+        if each.fact in ("hidden", "size"):
+            raise step.unsupported(f"Kettle fails on every row to fill '{each.holder.name}', as there is no file")
+    nothing = {each.fact: Literal(None, each.holder.type) for each in extras if each.fact != file_input.ROW_NUMBER}
+    return FileInput(step.input, [source.column], extras, nothing)
+
+
+def _in_files(step: Step, source: Field | None) -> FileInput:
+    options = step.options
+    if step.has_error_hop:
+        raise step.unsupported("an error hop is not supported when it reads files")
+    return FileInput.read(
+        step,
+        file_input.named_files(step, resolves=True)
+        if source
+        else file_input.listed_files(step, needs_files=not options.flag("doNotFailIfNoFile")),
+        WholeFile((("text", "none"),), needs_content=not options.flag("IsIgnoreEmptyFile")),
+        _extras(step),
+        _resources(step),
+        (step.input, [source.name]) if source else None,
+        result_comment="File was read by a JSON Input step" if options.flag("addresultfile") else None,
+    )
+
+
+def _read(step: Step, documents: Stream, text: Expression, label: str) -> Stream:
     """With failures caught, if a limit or an error hop may spare them. A document that fails gives one row."""
     options, holders = step.options, _path_fields(step)
     missing_is_null = options.flag("defaultPathLeafToNull") or not options.has("defaultPathLeafToNull")
@@ -102,15 +107,15 @@ def _read(step: Step, source: Field) -> Stream:
     paths = tuple(_path(step, line) for line in options.all("fields/field"))
     compiled = [compile_path(path, missing_is_null) for path in paths]
     rows = json_rows(
-        coalesce(source.value, constant("{}")),
+        coalesce(text, constant("{}")),
         paths=paths,
         kinds=tuple(holder.type for holder in holders),
         missing_is_null=missing_is_null,
         may_be_missing=options.flag("ignoreMissingPath"),
         keep_null_rows=options.flag("includeNulls") if options.has("includeNulls") else by_default,
     )
-    stream = replace(step.input, problems=()) if _limit(step) else step.input
-    stream, column = stream.compute(rows, source.name)
+    stream = replace(documents, problems=()) if file_input.row_limit(step) else documents
+    stream, column = stream.compute(rows, label)
     row: Expression = element(column, index=0)
     if not all(path.is_definite for path in compiled):
         stream, row, _ = stream.explode(column if stream.problems is None else coalesce(column, make_list(NULL_TEXT)))
@@ -123,23 +128,10 @@ def _read(step: Step, source: Field) -> Stream:
     return stream
 
 
-def _repeating(stream: Stream, position: int) -> Stream:
-    """A null takes the latest value before it: each value starts a run of rows."""
-    field = stream.fields[position]
-    stream, starts = stream.compute(when(is_null(field.value), Literal(0, INTEGER), Literal(1, INTEGER)))
-    stream, run = stream.window(running_total(starts))
-    stream, latest = stream.window(first(field.value), keys=[run])
-    return stream.put(position, field.holder, latest)
-
-
 def _path(step: Step, line: Element) -> str:
     is_legacy = step.environment.get("KETTLE_COMPATIBILITY_JSON_INPUT_LEGACY_MODE") == "Y"
     path = step.resolve(line.text("path") or "", hex_bytes=is_legacy)
     return path.strip() if is_legacy else path
-
-
-def _limit(step: Step) -> int:
-    return max(to_int(step.options.text("limit"), 0, bits=64), 0)
 
 
 def _without_failures(step: Step, stream: Stream) -> Stream:
@@ -150,9 +142,9 @@ def _without_failures(step: Step, stream: Stream) -> Stream:
     if not step.has_error_hop:
         # Kettle stops reading at the limit, so what is wrong after it does not matter.
         stream, number = stream.window(row_number())
-        stream = stream.split(greater_integer(number, Literal(_limit(step), INTEGER)))[1]
+        stream = stream.split(greater_integer(number, Literal(file_input.row_limit(step), INTEGER)))[1]
         return stream.compute(when(is_null(problem), NULL_TEXT, fail(problem, message="", returns=STRING)))[0]
-    if _limit(step):
+    if file_input.row_limit(step):
         raise step.unsupported("a row limit together with an error hop is not supported")
     bad, good = stream.split(is_not_null(problem))
     step.reject(

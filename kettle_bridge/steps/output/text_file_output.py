@@ -82,8 +82,9 @@ def text_file_output(step: Step) -> Stream:
     elif output.compression and to_int(step.settings.variables.get("KETTLE_FILE_OUTPUT_MAX_STREAM_COUNT"), 0) > 0:
         raise step.unsupported("KETTLE_FILE_OUTPUT_MAX_STREAM_COUNT is not supported for compressed files")
     # Kettle opens the file whatever the fields are, and looks for them only once a row arrives.
-    cells = [] if rows.never_has_rows else listed_cells(step, rows, options.text("encoding") or "UTF-8")
-    format = LineFormat.of(step, cells, dumps=options.flag("file/fast_dump"))
+    dumps = options.flag("file/fast_dump")
+    cells = [] if rows.never_has_rows else listed_cells(step, rows, options.text("encoding") or "UTF-8", dumps)
+    format = LineFormat.of(step, cells, dumps)
     line_end = _LINE_ENDS.get((options.text("format") or "").lower(), "\n")
     headings, ending = format.headings(cells) + format.encoded(line_end), step.resolve(options.text("endedLine") or "")
     layout = TextLayout(

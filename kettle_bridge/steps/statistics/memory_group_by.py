@@ -51,7 +51,8 @@ def memory_group_by(step: Step) -> Stream:
         if taken is not None and taken < len(by):
             result = Field(declared(step, entry, result.type, subject_of(step, entry)), result.value)
         fields.append(result)
-    return widened(groups.aggregate(row_if_empty=gives_row_if_empty(step)).select(()), fields)
+    plain = [field.changed(storage=None) for field in fields]
+    return widened(groups.aggregate(row_if_empty=gives_row_if_empty(step)).select(()), plain)
 
 
 def _result(step: Step, groups: Measures, entry: Element) -> Field:

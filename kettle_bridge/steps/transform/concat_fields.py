@@ -5,6 +5,7 @@ from kettle_bridge.plan.expressions import Expression, Literal
 from kettle_bridge.plan.functions import text
 from kettle_bridge.plan.functions.logic import coalesce, same_integer
 from kettle_bridge.plan.functions.windows import row_number
+from kettle_bridge.plan.lazy import stored_text
 from kettle_bridge.plan.stream import Stream, union
 from kettle_bridge.steps.common.text_fields import NULL_TEXT, constant, joined
 from kettle_bridge.steps.common.text_line import Cell, LineFormat, listed_cells
@@ -28,6 +29,10 @@ def concat_fields(step: Step) -> Stream:
     format = LineFormat.of(step, cells)
     if format.encoded("a") != b"a":
         raise step.unsupported(f"the encoding {encoding} is not supported")
+    if options.flag("file/fast_dump") and any(stored_text(stream, cell.field) for cell in cells):
+        raise step.unsupported(
+            "under lazy conversion, a fast dump gives Java's addresses of the values. Switch one off"
+        )
     target = step.new_field(
         options.text("ConcatFields/targetFieldName"),
         STRING,

@@ -94,6 +94,10 @@ def _change_holder(step: Step, holders: list[FieldHolder], change: Element) -> N
     if (change.text("storage_type") or "").lower() in ("binary-string", "indexed"):
         raise step.unsupported(f"the storage type {change.text('storage_type')} is not supported")
     holder, kind = holders[at], step.type_named(change.text("type"))
+    if holder.storage and change.text("encoding") not in (None, holder.encoding):
+        raise step.unsupported(f"changing the encoding of '{holder.name}' is not supported under lazy conversion")
+    if (change.text("storage_type") or "").lower() == "normal" or kind not in (None, holder.type):
+        holder = holder.changed(storage=None)
     name, others = change.text("rename") or holder.name, [other.name for other in holders[:at] + holders[at + 1 :]]
     free_name = unused_name(name, others)
     if kind and kind != holder.type:

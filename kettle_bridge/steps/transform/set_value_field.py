@@ -1,3 +1,4 @@
+from kettle_bridge.plan.lazy import stored_alike
 from kettle_bridge.plan.stream import Stream
 from kettle_bridge.steps.context import Step
 from kettle_bridge.steps.registry import step_type
@@ -15,6 +16,11 @@ def set_value_field(step: Step) -> Stream:
         if target.type != source.type:
             raise step.error(
                 f"field '{target.name}' is {target.type}, but '{source.name}' is {source.type}. Convert it first."
+            )
+        if not stored_alike(target.holder, source.holder):
+            raise step.unsupported(
+                f"setting '{target.name}' from '{source.name}' is not supported under lazy conversion. Switch that off",
+                "lazy conversion",
             )
         rows = rows.put(position, target.holder, source.value)
     return rows

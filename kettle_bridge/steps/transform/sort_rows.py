@@ -30,7 +30,9 @@ def sort_rows(step: Step) -> Stream:
         if entry.flag("collator_enabled") and field.type is STRING:
             raise step.unsupported(f"field '{field.name}': sorting with a collator is not supported", "collator")
         fields[incoming.position(field.name)] = field.changed(
-            sorted_descending=not entry.flag("ascending"), case_insensitive=not entry.flag("case_sensitive", True)
+            storage=None,
+            sorted_descending=not entry.flag("ascending"),
+            case_insensitive=not entry.flag("case_sensitive", True),
         )
     rows = incoming.select(fields)
     by = [rows[entry.text("name")] for entry in entries]

@@ -11,8 +11,19 @@ from kettle_bridge.jdk.number_format import NumberFormat
 from kettle_bridge.jdk.strings import WHITESPACE
 from kettle_bridge.jdk.zone_columns import ticks_of
 from kettle_bridge.plan.functions import conversion
+from kettle_bridge.values.fields import FieldHolder
 from kettle_bridge.values.parsing import NANOS, marking_nanos
-from kettle_bridge.values.types import BIGNUMBER, BOOLEAN, DATE, INTEGER, NUMBER, TIMESTAMP, KettleType, storage_type
+from kettle_bridge.values.types import (
+    BIGNUMBER,
+    BOOLEAN,
+    DATE,
+    INTEGER,
+    NUMBER,
+    STRING,
+    TIMESTAMP,
+    KettleType,
+    storage_type,
+)
 
 # How `str` writes a Decimal that has no exponent, short of zero.
 _CANONICAL_DECIMAL = r"^-?([1-9][0-9]*(\.[0-9]+)?|0\.0{0,5}[1-9][0-9]*)$"
@@ -31,6 +42,28 @@ def empty_to_null(text: pa.Array) -> pa.Array:
 @kernel(conversion.blank_to_null)
 def blank_to_null(text: pa.Array) -> pa.Array:
     return null_where(pc.equal(pc.binary_length(pc.utf8_ltrim(text, WHITESPACE)), 0), text)
+
+
+@kernel(conversion.convert_text)
+def convert_text(
+    text: pa.Array, *, source: FieldHolder, target: FieldHolder, null_if: str | None, if_null: str | None, trim: str
+) -> Partial | None:
+    """Text that stays text, and cannot be taken for null."""
+    if (
+        target.type is not STRING
+        or source.type is not STRING
+        or source.output_padding
+        or trim not in ("none", source.trim)
+    ):
+        return None
+    core = pc.utf8_trim(text, WHITESPACE)
+    special = pc.equal(pc.binary_length(core), 0)
+    if null_if:
+        # Letters that differ only in case have the same number of characters.
+        special = pc.or_(special, pc.equal(pc.utf8_length(core), len(null_if.strip(WHITESPACE))))
+    trims = {"left": pc.utf8_ltrim, "right": pc.utf8_rtrim}
+    kept = trims[source.trim](text, WHITESPACE) if source.trim in trims else core if source.trim == "both" else text
+    return Partial(kept, special.fill_null(True))
 
 
 @kernel(conversion.parse_number)

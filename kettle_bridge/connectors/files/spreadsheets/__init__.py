@@ -1,0 +1,1 @@
+"""Reads xls, xlsx and ods files as the libraries of Excel Input do."""
