@@ -17,12 +17,13 @@ from kettle_bridge.udfs.spark import RunKettleTrans
 _FILES = 4
 
 
-def session() -> SparkSession:
+def session(settings: dict[str, str] | None = None) -> SparkSession:
     options = {
         "spark.driver.host": "127.0.0.1",
         "spark.ui.enabled": "false",
         "spark.ui.showConsoleProgress": "false",
         "spark.sql.session.timeZone": "UTC",
+        **(settings or {}),
     }
     spark = SparkSession.builder.master("local[2]").config(map=options).getOrCreate()
     spark.sparkContext.setLogLevel("ERROR")
