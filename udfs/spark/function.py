@@ -13,7 +13,8 @@ from kettle_bridge.api.transformation import Transformation
 from kettle_bridge.documents.secrets import without_secrets
 from kettle_bridge.engines.base import StepCounts
 from kettle_bridge.engines.bound import BoundTransformation
-from kettle_bridge.engines.spark.context import setting
+from kettle_bridge.engines.spark.catalog import with_spark_tables
+from kettle_bridge.engines.spark.context import is_frame, setting
 from kettle_bridge.engines.spark.explain import explain
 from kettle_bridge.engines.spark.on_pdi import PdiPlacement, place_on_pdi, results_on_pdi
 from kettle_bridge.engines.spark.run import SparkRun, context_for
@@ -52,7 +53,7 @@ class RunKettleTrans:
         `schema` gives the columns' names and types where the input step declares no fields. Given a DataFrame,
         as by `df.transform(function)`, it does what `transform` does.
         """
-        if len(columns) == 1 and _is_frame(columns[0]):
+        if len(columns) == 1 and is_frame(columns[0]):
             return self.transform(cast(DataFrame, columns[0]))
         return self._column_form(_active_session(), schema).call(cast("tuple[Column | str, ...]", columns))
 
@@ -117,7 +118,7 @@ class RunKettleTrans:
     def _frames(self, data: Frames) -> tuple[dict[str, DataFrame], SparkSession]:
         frames = self._transformation.per_input(data)
         for frame in frames.values():
-            if not _is_frame(frame):
+            if not is_frame(frame):
                 raise KettleBridgeError(f"transform takes a Spark DataFrame, not a {type(frame).__name__}.")
         return frames, next(iter(frames.values())).sparkSession if frames else _active_session()
 
@@ -147,6 +148,7 @@ class RunKettleTrans:
 
     def _request(self, session: SparkSession, parameters: Mapping[str, object] | None = None) -> Request:
         request = self._load(session).with_parameters(parameters).request
+        request = replace(request, settings=with_spark_tables(request.settings))
         if self._options.get("timezone"):
             return request
         name = str(session.conf.get("spark.sql.session.timeZone"))
@@ -159,11 +161,6 @@ class RunKettleTrans:
 def _place_on_pdi(request: Request, bound: BoundTransformation, frames: Mapping[str, DataFrame]) -> PdiPlacement:
     streaming = any(frame.isStreaming for frame in frames.values())
     return place_on_pdi(bound, writing_step(request, bound), any(request.declared_keys.values()), streaming)
-
-
-def _is_frame(value: object) -> bool:
-    # Before Spark 4, Connect's DataFrame is not a subclass of the classic one.
-    return hasattr(type(value), "sparkSession")
 
 
 def _active_session() -> SparkSession:

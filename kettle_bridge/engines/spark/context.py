@@ -28,6 +28,15 @@ def setting(spark: SparkSession, name: str) -> str | None:
         return None
 
 
+def is_frame(value: object) -> bool:
+    # Before Spark 4, Connect's DataFrame is not a subclass of the classic one.
+    return hasattr(type(value), "sparkSession")
+
+
+def is_on(spark: SparkSession, name: str) -> bool:
+    return (setting(spark, name) or "").strip().lower() == "true"
+
+
 def is_classic(value: SparkSession | DataFrame) -> bool:
     """Whether it is not Spark Connect's, and so has a JVM at hand."""
     return ".connect." not in type(value).__module__
@@ -77,7 +86,7 @@ class BuildContext:
 
     @property
     def parallelism(self) -> int:
-        if is_classic(self.spark) and not self._is_on("spark.dynamicAllocation.enabled"):
+        if is_classic(self.spark) and not is_on(self.spark, "spark.dynamicAllocation.enabled"):
             return self.spark.sparkContext.defaultParallelism
         partitions = setting(self.spark, "spark.sql.shuffle.partitions") or ""
         return int(partitions) if partitions.isdecimal() else 200
@@ -102,7 +111,7 @@ class BuildContext:
             ("spark.dynamicAllocation.enabled", "the job fails if dynamic allocation removes those that hold them"),
             ("spark.speculation", "a speculative task can leave a second copy in another order"),
         ):
-            if self._is_on(name):
+            if is_on(self.spark, name):
                 warnings.warn(
                     f"rows are kept on the executors with localCheckpoint, and {risk}. "
                     "Set a checkpoint directory: spark.sparkContext.setCheckpointDir(...).",
@@ -117,6 +126,3 @@ class BuildContext:
         level = self.spark.sparkContext._getJavaStorageLevel(StorageLevel.MEMORY_AND_DISK_2)
         kept._jdf.queryExecution().logical().rdd().persist(level).count()
         return kept
-
-    def _is_on(self, name: str) -> bool:
-        return (setting(self.spark, name) or "").strip().lower() == "true"

@@ -8,13 +8,13 @@ from pyspark.sql import DataFrame
 from kettle_bridge.engines.spark import grouping, measures, operators
 from kettle_bridge.engines.spark.context import BuildContext, is_reproducible
 from kettle_bridge.engines.spark.driver_stage import run_on_driver
-from kettle_bridge.engines.spark.physical_plan import Method, Output, PhysicalPlan, Relation, Stage
+from kettle_bridge.engines.spark.physical_plan import Method, Output, PhysicalPlan, Relation, Sink, Stage
 from kettle_bridge.engines.spark.python_stage import SubPlan, Tally, run_on_executors
 from kettle_bridge.engines.spark.rows import Rows
 from kettle_bridge.engines.spark.scans import SplitReader
 from kettle_bridge.engines.spark.segments import Live
 from kettle_bridge.errors import RowError, UnsupportedError
-from kettle_bridge.plan.operators import Aggregate, External, Grouped, Join, Operator, Sort, Source, Union, Values
+from kettle_bridge.plan.operators import Aggregate, External, Grouped, Join, Operator, Sort, Source, Union, Values, Wait
 from kettle_bridge.plan.programs import Program
 from kettle_bridge.plan.session import Session
 
@@ -80,6 +80,11 @@ class DataFrameBuilder:
                 return self._splits(operator)
             case Values():
                 return operators.constant_rows(self.context, operator, live)
+            case Sink():
+                operator.stage(inputs[0], self.session)
+                return inputs[0]
+            case Wait():
+                return inputs[0]  # the stages before it have ended
             case Sort():
                 return operators.sort(inputs[0], operator)
             case Union():

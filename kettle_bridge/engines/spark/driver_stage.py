@@ -43,9 +43,12 @@ def through_driver(
     context: BuildContext, execute: Execute, inputs: Mapping[str, Feed], outputs: Mapping[str, Sequence[Column]]
 ) -> dict[str, Rows]:
     """The outputs are checkpointed, so reading them never runs `execute` again."""
-    waiting = {name: _packed_on_executors(rows, columns) for name, (rows, columns) in inputs.items()}
+    arriving = {}
+    for name, (rows, columns) in inputs.items():
+        frame = rows.sort_globally().frame.selectExpr(context.layout.names(columns) or ["0"])
+        arriving[name] = batches_of(context, frame, engine_schema(columns))
     uploads = {name: _Upload(context, tuple(columns)) for name, columns in outputs.items()}
-    results = execute({name: _download(frame, engine_schema(inputs[name][1])) for name, frame in waiting.items()})
+    results = execute(arriving)
     try:
         for name, batch in results:
             uploads[name].add(batch)
@@ -54,20 +57,18 @@ def through_driver(
     return {name: upload.rows() for name, upload in uploads.items()}
 
 
-def _packed_on_executors(rows: Rows, columns: Sequence[Column]) -> DataFrame:
-    """The rows in order, as serialised batches, in partitions that are small enough to fetch."""
-    context = rows.context
-    frame = rows.sort_globally().frame.selectExpr(context.layout.names(columns) or ["0"])
-    frame = map_in_arrow(context, frame, Pack(engine_schema(columns)), "batch binary")
+def batches_of(context: BuildContext, frame: DataFrame, schema: pa.Schema) -> Iterator[pa.RecordBatch]:
+    """The frame's rows, in order. They are all computed before this returns."""
+    frame = map_in_arrow(context, frame, Pack(schema), "batch binary")
     frame = context.checkpoint(frame.selectExpr("batch", "monotonically_increasing_id() AS id"))
     sizes = [size for _, size in frame.groupBy(F.expr("shiftright(id, 33)")).agg(F.sum(F.length("batch"))).collect()]
     if max(sizes, default=0) > MOST_BYTES:
         frame = frame.repartitionByRange(-(-sum(sizes) // MOST_BYTES), "id").sortWithinPartitions("id")
-    return frame.select("batch")
+    return _download(frame.select("batch"), schema)
 
 
 def _download(frame: DataFrame, schema: pa.Schema) -> Iterator[pa.RecordBatch]:
-    for (batch,) in frame.toLocalIterator():
+    for (batch,) in frame.toLocalIterator():  # it fetches one partition at a time
         yield unpacked(batch, schema)
 
 

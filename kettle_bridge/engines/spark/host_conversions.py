@@ -38,6 +38,19 @@ def _to_instant(dates: pa.Array) -> pa.Array | None:
         return None
 
 
+@function(lambda _, *, host, **__: Foreign(host), can_fail=False)
+def to_column_type(moment: int, *, kind: KettleType, host: pa.DataType, timezone: str) -> Any:
+    """A Date or Timestamp as a table's column holds it."""
+    return _to_column_type(to_column([moment], kind), kind=kind, host=host, timezone=timezone)[0].as_py()
+
+
+def _to_column_type(moments: pa.Array, *, kind: KettleType, host: pa.DataType, timezone: str) -> pa.Array:
+    return to_host(moments, kind, host, timezone)
+
+
+kernel(to_column_type)(_to_column_type)
+
+
 @function(lambda _, *, host: Foreign(host), can_fail=False)
 def to_decimal(number: Any, *, host: pa.DataType) -> Any:
     return to_host(to_column([number], BIGNUMBER), BIGNUMBER, host, "UTC")[0].as_py()

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Mapping
 from typing import NamedTuple
 
-from kettle_bridge.engines.spark.physical_plan import Method
+from kettle_bridge.engines.spark.physical_plan import Method, Sink
 from kettle_bridge.engines.spark.scans import Splits
 from kettle_bridge.errors import Origin
 from kettle_bridge.plan.functions import aggregates, windows
@@ -18,6 +18,7 @@ from kettle_bridge.plan.operators import (
     Source,
     Union,
     Values,
+    Wait,
 )
 from kettle_bridge.plan.plan import upstream_of
 from kettle_bridge.plan.stream import row_parent
@@ -40,6 +41,8 @@ class Choice(NamedTuple):
 def method_for(operator: Operator, orders: SortOrders, not_compiling: str) -> Choice:
     if isinstance(operator, Source):
         return Choice(Method.INPUT)
+    if isinstance(operator, (Sink, Wait)):
+        return Choice(Method.SINK if isinstance(operator, Sink) else Method.WAIT)
     if isinstance(operator, Splits):
         return Choice(Method.SPLITS)
     if isinstance(operator, Values):
@@ -60,6 +63,8 @@ def sort_orders(operators: Iterable[Operator]) -> SortOrders:
         order: tuple[SortKey, ...] = ()
         if parent := row_parent(operator):
             order = orders[parent]
+        elif isinstance(operator, Wait):
+            order = orders[operator.input]
         elif isinstance(operator, Sort):
             first: dict[object, SortKey] = {}
             for key in (*operator.keys, *orders[operator.input]):

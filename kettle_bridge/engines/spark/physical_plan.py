@@ -1,12 +1,14 @@
 """The physical plan: a value that says which operators run where on Spark, and why."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from enum import Enum
 
 from kettle_bridge.engines.spark.compiler import Query
+from kettle_bridge.engines.spark.rows import Rows
 from kettle_bridge.plan.expressions import Column
-from kettle_bridge.plan.operators import Operator
+from kettle_bridge.plan.operators import Operator, Unary
+from kettle_bridge.plan.session import Session
 
 
 @dataclass(frozen=True, eq=False)
@@ -19,6 +21,20 @@ class Relation:
     repeatable: bool = True  # Spark may compute them twice
     can_fail: bool = False  # Spark may not skip computing them
     streaming: bool = False
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Sink(Unary):
+    """Stands for a `Write` that the executors can do safely. Nothing reads its rows."""
+
+    columns: tuple[Column, ...]
+
+    def controls(self) -> Sequence[Column]:
+        return self.columns
+
+    def stage(self, rows: Rows, session: Session) -> None:
+        """Get everything ready. The write shows when the session commits."""
+        raise NotImplementedError
 
 
 class Method(Enum):
@@ -39,6 +55,8 @@ class Method(Enum):
     PYTHON_BY_GROUP = "Shuffle into groups, then Arrow engine"
     PYTHON_ON_ONE = "Arrow engine, one partition"
     DRIVER = "Arrow engine on the driver"
+    SINK = "Written by the executors"
+    WAIT = "Held back"
     CHECKPOINT = "Checkpoint"
 
 

@@ -11,7 +11,7 @@ from kettle_bridge.engines.spark.compiler import Compiler, mentions_secret
 from kettle_bridge.engines.spark.effects import downstream_of
 from kettle_bridge.engines.spark.host_plan import HostPlan
 from kettle_bridge.engines.spark.methods import method_for, refuse_on_stream, sort_orders
-from kettle_bridge.engines.spark.physical_plan import Method, Output, PhysicalPlan, Relation, Stage
+from kettle_bridge.engines.spark.physical_plan import Method, Output, PhysicalPlan, Relation, Sink, Stage
 from kettle_bridge.engines.spark.schemas import Layout
 from kettle_bridge.engines.spark.segments import (
     Block,
@@ -26,7 +26,7 @@ from kettle_bridge.engines.spark.segments import (
 )
 from kettle_bridge.errors import Origin
 from kettle_bridge.plan.expressions import Column
-from kettle_bridge.plan.operators import Join, Operator, Source, Union, Write
+from kettle_bridge.plan.operators import Join, Operator, Source, Union, Wait, Write
 from kettle_bridge.plan.plan import upstream_of
 from kettle_bridge.values.types import Foreign
 
@@ -51,7 +51,10 @@ class _Placement:
         self.plan, self.layout, self.options = plan, layout, options
         self.on_driver, self.stateful = plan.on_driver, plan.stateful
         # Nothing may be left to fail, or to read a table, once a write has begun.
-        self.counting = options.counting or bool(self.on_driver)
+        effects = [each for each in plan.operators if isinstance(each, (Write, Sink, Wait))]
+        if effects and self._has_stream:
+            refuse_on_stream(effects[0].origin, "writes or waits, and must do so exactly once")
+        self.counting = options.counting or bool(effects)
         ends = [operator for operator, _ in plan.outputs.values()]
         needed = set(upstream_of([*ends, *filter(must_run, plan.operators)]))
         self.operators = [each for each in plan.operators if each in needed or self.counting]
@@ -110,7 +113,7 @@ class _Placement:
     ) -> list[Relation]:
         query = details.get("query")
         is_kept = method in (Method.CHECKPOINT, Method.DRIVER) or (len(exits) > 1 and not self._has_stream)
-        is_kept |= self.counting and method in (Method.PYTHON, Method.PYTHON_BY_KEY)
+        is_kept |= self.counting and method in (Method.PYTHON, Method.PYTHON_BY_KEY, Method.PYTHON_ON_ONE)
         repeatable = all(map(is_repeatable, operators)) and all(each.repeatable for each in inputs)
         can_fail = any(each.can_fail for each in inputs) or (query.can_fail if query else any(map(must_run, operators)))
         streaming = any(each.streaming for each in inputs) or any(
@@ -132,9 +135,6 @@ class _Placement:
 
     def _place_on_driver(self) -> None:
         operators = [each for each in self.operators if each in self.on_driver]
-        if self._has_stream:
-            write = next(each for each in operators if isinstance(each, Write))
-            refuse_on_stream(write.origin, "writes, and must do so exactly once")
         entries = dict.fromkeys(feeder for each in operators for feeder in each.inputs if feeder not in self.on_driver)
         inputs = [self.relations[each] for each in entries]
         exits = {each: self.live[each] for each in operators if each in self.wanted or self.segments[each].operators}
@@ -146,7 +146,8 @@ class _Placement:
         exits = {each: self.wanted[each] for each in everything if each in self.wanted} or {segment.head: frozenset()}
         head = self.relations[segment.head] if segment.head in self.on_driver else self._place_head(segment.head)
         if self.counting and not segment.operators:
-            results = [self._checkpoint(head, "")]
+            is_counted = self.stages[-1].method in (Method.PYTHON_ON_ONE, Method.SINK)
+            results = [head if is_counted else self._checkpoint(head, "")]
         elif self.counting or (len(exits) > 1 and not all(map(is_repeatable, segment.operators))):
             for operator in (each for each in segment.operators if not is_repeatable(each)):
                 self._refuse_on_stream(operator.origin, _MADE_ONCE)

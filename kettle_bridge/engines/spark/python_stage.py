@@ -14,10 +14,9 @@ from pyspark.sql import types as T
 from kettle_bridge.engines.base import StepCounts
 from kettle_bridge.engines.bundle import Bundle
 from kettle_bridge.engines.spark.context import BuildContext
-from kettle_bridge.engines.spark.host_plan import reattach
 from kettle_bridge.engines.spark.rows import Rows
 from kettle_bridge.engines.spark.schemas import arrow_type
-from kettle_bridge.engines.spark.segments import Live, is_repeatable
+from kettle_bridge.engines.spark.segments import Live, is_repeatable, reattach
 from kettle_bridge.engines.spark.worker import UNTAGGED, Counts, PartitionTask, PlanRun, Run
 from kettle_bridge.plan.expressions import Column
 from kettle_bridge.plan.operators import Explode, External, Operator, SortKey, Source, Union

@@ -42,7 +42,7 @@ class SparkRun:
         counting: bool,
     ) -> "SparkRun":
         """It opens nothing, and starts no job."""
-        host_plan = host_plan_of(plan, request, frames, output_schemas)
+        host_plan = host_plan_of(spark, plan, request, frames, output_schemas)
         frames, secrets = host_plan.frames, request.settings.secrets
         context = context_for(spark, frames, secrets, frozenset(plan.needs))
         sizes = [

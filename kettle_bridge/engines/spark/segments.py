@@ -2,10 +2,12 @@
 
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, fields, replace
+from typing import Any
 
 from kettle_bridge.plan.expressions import Column, is_deterministic
 from kettle_bridge.plan.operators import Compute, External, Grouped, Operator
+from kettle_bridge.plan.programs import Program
 from kettle_bridge.plan.stream import row_parent
 
 # The columns that must come out of each operator.
@@ -82,6 +84,26 @@ def live_columns(
         for feeder, columns in zip(operator.inputs, operator.reads(live[operator]), strict=True):
             live[feeder] |= columns.union(extra_reads.get(operator, ())) - {fork and fork.position}
     return live
+
+
+def reattach(
+    operators: Iterable[Operator],
+    counterpart: dict[Operator, Operator],
+    programs: Mapping[Operator, Program] | None = None,
+) -> list[Operator]:
+    """Copy the operators onto the counterparts of their inputs, some with other programs. They join `counterpart`."""
+    copies = []
+    for operator in operators:
+        changes: dict[str, Any] = {"program": programs[operator]} if programs and operator in programs else {}
+        for name in (each.name for each in fields(operator)):
+            value = getattr(operator, name)
+            if isinstance(value, Operator):
+                changes[name] = counterpart[value]
+            elif isinstance(value, tuple) and value and isinstance(value[0], Operator):
+                changes[name] = tuple(counterpart[each] for each in value)
+        counterpart[operator] = replace(operator, **changes)
+        copies.append(counterpart[operator])
+    return copies
 
 
 def is_idle(block: Block, live: Live) -> bool:
