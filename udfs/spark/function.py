@@ -82,7 +82,9 @@ class RunKettleTrans:
                 results = run.results(session, counts)
             else:
                 placement = _place_on_pdi(request, bound, frames)
-                results = results_on_pdi(context_for(spark, frames, bound.secrets), bound, placement, frames, counts)
+                results = results_on_pdi(
+                    context_for(spark, frames, bound.secrets), bound, placement, frames, session, counts
+                )
         named = {name: frame.toDF(*bound.output_schemas[name].names) for name, frame in results.items()}
         return self._transformation.per_output(named)
 

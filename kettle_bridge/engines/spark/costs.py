@@ -13,15 +13,15 @@ from kettle_bridge.values.types import BOOLEAN, DATE, INTEGER, NUMBER, TIMESTAMP
 # For one row: as a Spark expression, and on the Arrow engine.
 _USUAL = (20, 15)
 _FUNCTIONS = {
-    conversion.parse_date: (900, 150),
-    conversion.parse_number: (600, 120),
-    conversion.parse_integer: (800, 80),
+    conversion.parse_date: (1200, 100),
+    conversion.parse_number: (800, 100),
+    conversion.parse_integer: (1000, 80),
     conversion.format_date: (700, 200),
     conversion.format_number: (250, 100),
     conversion.parse_boolean: (150, 40),
     regex.matches: (250, 150),
     regex.contains_match: (250, 150),
-    regex.replace_matches: (400, 300),
+    regex.replace_matches: (450, 200),
     regex.split_at_matches: (400, 400),
     text.trim: (90, 30),
     text.upper: (90, 30),
@@ -33,17 +33,19 @@ _FUNCTIONS = {
     text.remove_digits: (300, 200),
 }
 # For one value, between the JVM and a Python worker.
-_TRANSFER_FIXED_WIDTH, _TRANSFER_OTHER = 60, 180
-# Once for a query: a Python stage; and, for each call in the SQL, Spark's planning and code generation.
-_PYTHON_STAGE, _SQL_CALL = 300e6, 2e6
+_TRANSFER_FIXED_WIDTH, _TRANSFER_OTHER = 40, 110
+# Once for a query: a Python stage; and, for each call in the SQL, Spark's planning, code generation and warming up.
+_PYTHON_STAGE, _SQL_CALL = 400e6, 8e6
 # The estimates are rough, so a small gain does not count.
-_CLEAR_GAIN = 0.85
-_USUAL_ROWS, _FEWEST_ROWS, _BYTES_PER_VALUE = 1_000_000, 200_000, 6
+_CLEAR_GAIN = 0.93
+# A few rows through a short query are done before a first Python worker would have started.
+_FEW_ROWS, _FEW_CALLS = 2_000, 1_000
+_USUAL_ROWS, _BYTES_PER_VALUE = 1_000_000, 5
 
 
 def expected_rows(size: int | None, columns: int) -> int:
-    """From Spark's estimate of an input's bytes. A small sample is planned like the data that it stands for."""
-    return _USUAL_ROWS if size is None else max(size // (_BYTES_PER_VALUE * max(columns, 1)), _FEWEST_ROWS)
+    """From Spark's estimate of an input's bytes, if it has one."""
+    return _USUAL_ROWS if size is None else size // (_BYTES_PER_VALUE * max(columns, 1))
 
 
 def cheapest_span(
@@ -54,6 +56,8 @@ def cheapest_span(
     rows: int,
 ) -> tuple[range, float]:
     """The blocks to run in Python, which include those `needed`, and how many times as quick that is as those alone."""
+    if rows < _FEW_ROWS and sum(each.calls for each in translated) < _FEW_CALLS:
+        return needed, 1
     per_row = [_per_row(block, live) for block in blocks]
     in_sql = [rows * each[0] + _SQL_CALL * own.calls for each, own in zip(per_row, translated, strict=True)]
     sql_before = [0, *accumulate(in_sql)]

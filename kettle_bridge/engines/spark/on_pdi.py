@@ -17,6 +17,7 @@ from kettle_bridge.errors import Origin
 from kettle_bridge.plan.expressions import Column
 from kettle_bridge.plan.operators import SortKey
 from kettle_bridge.plan.partitioning import Scope
+from kettle_bridge.plan.session import Session
 from kettle_bridge.values.types import INTEGER, Foreign
 
 
@@ -57,6 +58,7 @@ def results_on_pdi(
     bound: BoundTransformation,
     placement: PdiPlacement,
     frames: Mapping[str, DataFrame],
+    session: Session,
     counts: Counts | None,
 ) -> dict[str, DataFrame]:
     scope, ordinal = placement.scope, Column(INTEGER, "ordinal")
@@ -72,7 +74,7 @@ def results_on_pdi(
         run = WithOrdinals(run)
     feeds = {name: (rows, rows.columns) for name, rows in inputs.items()}
     if scope is None:
-        results = through_driver(context, lambda batches: bound.stream(batches, counts), feeds, outputs)
+        results = through_driver(context, lambda batches: run(batches, counts, session), feeds, outputs)
     else:
         if bound.partitioning.unknown_steps:
             warn_of_one_partition(bound.file, bound.partitioning.unknown_steps)

@@ -102,7 +102,8 @@ def _check_format(origin: Origin, spark: SparkSession, table: str, truncate: boo
     is_dynamic = (setting(spark, "spark.sql.sources.partitionOverwriteMode") or "").lower() == "dynamic"
     if truncate and is_dynamic and any(each.isPartition for each in spark.catalog.listColumns(table)):
         raise origin.unsupported(
-            f"truncating {table} would keep its other partitions. Set spark.sql.sources.partitionOverwriteMode to static",
+            f"truncating {table} would keep its other partitions. "
+            "Set spark.sql.sources.partitionOverwriteMode to static",
             "truncating under dynamic partition overwrite",
         )
 

@@ -116,7 +116,11 @@ class PdiRun:
     bound: BoundTransformation
 
     def __call__(self, inputs: Inputs, counts: Counts | None, session: Session) -> Iterator[tuple[str, pa.RecordBatch]]:
-        return self.bound.stream(inputs, counts)
+        return self.bound.stream({name: self._named(name, batches) for name, batches in inputs.items()}, counts)
+
+    def _named(self, step: str, batches: Iterable[pa.RecordBatch]) -> Iterator[pa.RecordBatch]:
+        names = self.bound.input_schemas[step].names
+        return (record_batch(batch.columns, names, batch.num_rows) for batch in batches)
 
 
 @dataclass(frozen=True)

@@ -8,7 +8,10 @@ from tests.support.java import BRIEF_JVM
 
 @pytest.fixture(scope="session")
 def spark(tmp_path_factory):
-    """One session for all tests. Its workers cannot import the project, so every test also ships it."""
+    """One session for all tests. Its workers cannot import the project, so every test also ships it.
+
+    A failed task is tried once more.
+    """
     from pyspark.sql import SparkSession
 
     from tests.engines.spark.support import PANDAS_UDF_NEEDS, QUIET_SESSION, bare_python
@@ -26,7 +29,7 @@ def spark(tmp_path_factory):
     }
     with pytest.MonkeyPatch.context() as environment:
         environment.setitem(os.environ, "PYSPARK_PYTHON", worker)
-        session = SparkSession.builder.master("local[2]").config(map=settings).getOrCreate()
+        session = SparkSession.builder.master("local[2,2]").config(map=settings).getOrCreate()
     session.sparkContext.setLogLevel("OFF")
     yield session
     session.stop()

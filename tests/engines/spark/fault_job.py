@@ -7,14 +7,13 @@ from itertools import islice
 from pathlib import Path
 
 import psutil
-from pyspark import TaskContext
 from pyspark.sql import SparkSession
 from pyspark.sql import functions as F
 
 from kettle_bridge.udfs.spark import RunKettleTrans
 from tests.engines.spark import shapes
 from tests.engines.spark.shapes import SHAPES, TOTAL_BY_KEY
-from tests.engines.spark.support import QUIET_SESSION, frame_of
+from tests.engines.spark.support import QUIET_SESSION, failing_once, frame_of
 from tests.support.ktr import chain
 from tests.support.sinks import text_file
 
@@ -56,16 +55,6 @@ settings = {
 }
 spark = SparkSession.builder.master("local-cluster[2,1,512]").config(map=settings).getOrCreate()
 spark.sparkContext.setLogLevel("OFF")
-
-
-def failing_once(frame):
-    def fail(batches):
-        for batch in batches:
-            yield batch
-            if not TaskContext.get().attemptNumber():
-                raise RuntimeError("on purpose")
-
-    return frame.mapInArrow(fail, frame.schema)
 
 
 def results(names):

@@ -8,6 +8,7 @@ from pathlib import Path
 
 import pyarrow as pa
 import pyarrow.parquet as pq
+from pyspark import TaskContext
 from pyspark.sql.pandas.types import from_arrow_schema
 
 from kettle_bridge import Transformation
@@ -49,6 +50,18 @@ def frame_of(spark, table, partitions=1):
         part = spark.read.schema(schema).parquet(str(folder / f"{at}.parquet"))
         frame = frame.union(part) if frame else part
     return frame
+
+
+def failing_once(frame):
+    """The same rows, from tasks whose first attempt fails after its first batch."""
+
+    def fail(batches):
+        for batch in batches:
+            yield batch
+            if not TaskContext.get().attemptNumber():
+                raise RuntimeError("on purpose")
+
+    return frame.mapInArrow(fail, frame.schema)
 
 
 def table_of(frame):

@@ -5,7 +5,7 @@ import re
 import pyarrow as pa
 import pytest
 
-from benchmarks import spark_baselines
+from benchmarks import spark_baselines, spark_default
 from kettle_bridge import StepError
 from kettle_bridge.udfs.spark import RunKettleTrans
 from tests.engines.spark import shapes
@@ -79,6 +79,19 @@ def test_steps_without_a_translation_share_one_python_stage(spark, tmp_path):
         "Arrow engine: 'SOUNDEX 1', 'UPPER_CASE 2', 'SOUNDEX 3' (Spark has no exact form for soundex)",
         "Spark expressions: 'Filter'",
     ]
+
+
+def test_the_default_chooses_by_cost_and_says_why(spark, tmp_path):
+    wide = spark_default.wide_case(tmp_path, 30, 3)
+    frame = frame_of(spark, wide.table)
+    (line,) = RunKettleTrans(wide.path).explain(frame).splitlines()[1:]
+    assert re.fullmatch(r"Arrow engine: 'Convert 0', .* \(estimated to be [\d.]+ times as fast as compiling .*\)", line)
+    assert "Arrow engine" not in RunKettleTrans(wide.path, compile=True).explain(frame)
+    assert comparable(table_of(frame.transform(RunKettleTrans(wide.path)))) == comparable(
+        local_result(wide.path, wide.table)
+    )
+    many = spark.range(10**8).selectExpr("CAST(id AS STRING) firstname", "'x' lastname")
+    assert "Arrow engine" not in RunKettleTrans(FULLNAME).explain(many)
 
 
 def test_compiling_can_be_switched_off(spark):

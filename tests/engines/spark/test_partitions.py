@@ -114,6 +114,22 @@ def test_rows_are_counted_for_each_step(spark, tmp_path):
     assert comparable(table_of(result)) == comparable(rows)
 
 
+def test_only_rows_without_a_fixed_order_are_checkpointed_for_a_sort(spark, tmp_path):
+    function, frame = RunKettleTrans(chain(shapes.sort("k")).write(tmp_path / "sort.ktr")), frame_of(spark, some_rows())
+    assert "FileScan" in physical_plan(function.transform(frame))
+    assert "FileScan" not in physical_plan(function.transform(frame.repartition(2)))
+
+
+def test_a_local_checkpoint_warns_of_dynamic_allocation(spark, setting, tmp_path):
+    function = RunKettleTrans(chain(shapes.sequence()).write(tmp_path / "number.ktr"))
+    with (
+        setting("spark.sql.legacy.setCommandRejectsSparkCoreConfs", "false"),
+        setting("spark.dynamicAllocation.enabled", "true"),
+        pytest.warns(UserWarning, match="dynamic allocation.*setCheckpointDir"),
+    ):
+        function.transform(spark.range(3))
+
+
 def test_a_transformation_without_input(spark, tmp_path):
     path = Ktr([shapes.grid(), step("Dummy", "OUTPUT")], [("Grid", "OUTPUT")]).write(tmp_path / "grid.ktr")
     result = RunKettleTrans(path, input_step=[]).transform({})

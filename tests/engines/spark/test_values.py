@@ -122,6 +122,26 @@ def test_a_computed_bignumber_leaves_as_asked(spark, tmp_path):
         RunKettleTrans(path, bignumber=(50, 2)).transform(frame)
 
 
+def test_a_function_can_be_passed_to_a_dataframe(spark):
+    result = frame_of(spark, PEOPLE).transform(RunKettleTrans(FULLNAME))
+    assert [row.fullname for row in result.collect()] == FULL_NAMES
+
+
+def test_other_parameters_for_one_call(spark, tmp_path):
+    variable = step("GetVariable", fields=shapes.fields({"name": "p", "variable": "${P}", "type": "String"}))
+    function = RunKettleTrans(chain(variable, parameters={"P": "usual"}).write(tmp_path / "p.ktr"))
+    assert function.transform(spark.range(1), parameters={"P": "once"}).first().p == "once"
+    assert function.transform(spark.range(1)).first().p == "usual"
+
+
+def test_settings_that_spark_does_not_know_may_raise(spark, monkeypatch, tmp_path):
+    """As on Databricks serverless."""
+    get = type(spark.conf).get
+    monkeypatch.setattr(type(spark.conf), "get", lambda conf, key, *default: get(conf, key))
+    frame = frame_of(spark, shapes.some_rows(5))
+    assert RunKettleTrans(chain(shapes.sequence()).write(tmp_path / "n.ktr")).transform(frame).count() == 5
+
+
 def test_one_field_is_a_plain_column(spark):
     fullname, people = RunKettleTrans(FULLNAME), frame_of(spark, PEOPLE)
     assert [row.fullname for row in people.select(fullname("firstname", F.col("lastname"))).collect()] == FULL_NAMES
