@@ -38,13 +38,14 @@ _TABLES = {
 class Database:
     def __init__(self, kind, server=None, file=None):
         self.kind, self.server, self.file = kind, server, file
+        self.more_variables = {}  # a test's own, which recordings must not depend on either
 
     @property
     def variables(self):
         """What `connection` needs. They stay out of the file, so that recordings hold on any port."""
         if not self.server:
             return {"DB_NAME": str(self.file)}
-        return {"DB_NAME": NAME, "DB_PORT": str(self.server.port), "DB_PASSWORD": PASSWORD}
+        return {"DB_NAME": NAME, "DB_PORT": str(self.server.port), "DB_PASSWORD": PASSWORD} | self.more_variables
 
     @property
     def url(self):

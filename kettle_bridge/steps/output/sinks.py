@@ -27,31 +27,6 @@ def _every_field(step: Step, names: Sequence[str]) -> Pairs:
     return [(name, name) for name in names]
 
 
-def _table_columns(step: Step, names: Sequence[str]) -> Pairs:
-    options = step.options
-    if options.flag("specify_fields"):
-        return [_pair(element, "stream_name", "column_name") for element in options.all("fields/field")]
-    hides_table_name = options.flag("tablename_in_field") and not options.flag("tablename_in_table")
-    hidden = (step.resolve(options.text("tablename_field")) or "").lower() if hides_table_name else None
-    return [(name, name) for name in names if name.lower() != hidden]
-
-
-def _inserted_columns(step: Step, names: Sequence[str]) -> Pairs:
-    return [
-        (element.text("rename") or element.text("name") or "", element.text("name") or "")
-        for element in step.options.all("lookup/value")
-    ]
-
-
-def _key_columns(step: Step, names: Sequence[str]) -> Pairs:
-    keys = step.options.all("lookup/key")
-    return [(name, key.text("field") or name) for key in keys for name in (key.text("name"), key.text("name2")) if name]
-
-
-def _updated_columns(step: Step, names: Sequence[str]) -> Pairs:
-    return list(dict.fromkeys(_key_columns(step, names) + _inserted_columns(step, names)))
-
-
 def _variables(step: Step, names: Sequence[str]) -> Pairs:
     return _listed(step, names, "fields/field", "field_name", "variable_name")
 
@@ -76,12 +51,6 @@ def _planner(written: WrittenFields) -> Callable[[Step], Stream]:
 _bulk = partial(_listed, path="mapping", field_tag="field_name", name_tag="stream_name")
 
 for _id, _title, _written in (
-    ("TableOutput", "Table Output", _table_columns),
-    ("InsertUpdate", "Insert / Update", _inserted_columns),
-    ("Update", "Update", _updated_columns),
-    ("Delete", "Delete", _key_columns),
-    ("PGBulkLoader", "PostgreSQL Bulk Loader", _bulk),
-    ("MySQLBulkLoader", "MySQL Bulk Loader", _bulk),
     ("OraBulkLoader", "Oracle Bulk Loader", _bulk),
     ("SQLFileOutput", "SQL File Output", _every_field),
     ("CubeOutput", "Serialize to File", _every_field),

@@ -1,0 +1,33 @@
+"""Delete."""
+
+from kettle_bridge.connectors.database_writes.changes import Change
+from kettle_bridge.connectors.database_writes.description import TableWrite
+from kettle_bridge.plan.stream import Stream
+from kettle_bridge.steps.common import table_writes as common
+from kettle_bridge.steps.context import Step
+from kettle_bridge.steps.registry import step_type
+from kettle_bridge.steps.traits import Trait
+
+
+@step_type(
+    "Delete",
+    "Delete",
+    error_code="DEL001",
+    limits=common.ERROR_LIMITS,
+    written_fields=common.key_columns,
+    traits=Trait.HAS_EFFECTS,
+    resources=common.keyed_resource,
+)
+def delete(step: Step) -> Stream:
+    if step.is_output:
+        return common.as_written(step, common.key_columns(step))
+    connection, arguments = common.database_of(step), common.Arguments(step)
+    keys = common.lookup_keys(step, arguments)
+    program = Change(
+        origin=step.origin,
+        connection=connection,
+        target=TableWrite("delete", connection.name, *common.required_table(step, "lookup/"), keys=keys),
+        holders=arguments.holders,
+        tolerance=common.tolerance(step, connection, "DEL001", common.commit_size(step) > 0),
+    )
+    return common.reject(step, *arguments.apply(program, common.keyed_resource(step)))

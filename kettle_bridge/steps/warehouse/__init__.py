@@ -1,0 +1,1 @@
+"""The steps that Spoon lists under Data Warehouse."""
