@@ -1,6 +1,7 @@
 """Columns of instants to a time zone's wall clock and back, by Java's rules."""
 
 from functools import lru_cache
+from itertools import pairwise
 
 import numpy as np
 import pyarrow as pa
@@ -56,6 +57,12 @@ def offsets_at_wall_clock(wall_clock: np.ndarray, zone: Zone) -> np.ndarray:
         too_early = offsets_at(wall_clock - offsets, zone) != offsets
         offsets[too_early] = offsets_at(wall_clock[too_early] - DAY, zone)
     return offsets
+
+
+def changes_between(first: int, last: int, zone: Zone) -> np.ndarray:
+    """The instants at which the offset changes, in order. A few may lie outside."""
+    periods = [period for span in range(first // _SPAN, last // _SPAN + 1) for period in _periods(zone, span)]
+    return np.array([start for (_, before), (start, offset) in pairwise(periods) if offset != before], np.int64)
 
 
 @lru_cache(maxsize=8192)

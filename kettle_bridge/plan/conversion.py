@@ -2,10 +2,12 @@
 
 from kettle_bridge.errors import RowError, UnsupportedError
 from kettle_bridge.jdk.number_mask import MalformedMaskError
-from kettle_bridge.plan.expressions import Expression, Literal
+from kettle_bridge.plan.expressions import Case, Expression, Literal, when
 from kettle_bridge.plan.functions import conversion as functions
 from kettle_bridge.plan.functions import text as text_functions
-from kettle_bridge.plan.functions.logic import is_null
+from kettle_bridge.plan.functions.logic import any_of, greater_integer, is_null
+from kettle_bridge.plan.functions.ordering import caseless_key, is_same
+from kettle_bridge.plan.functions.text import length, trim_spaces
 from kettle_bridge.plan.stream import Field
 from kettle_bridge.values import conversion
 from kettle_bridge.values.conversion import NUMERIC
@@ -107,9 +109,25 @@ def convert_text(
     is_plain = target.type not in (STRING, BINARY) and not null_if and not if_null and conversion.blank_is_null(target)
     if is_plain and trim in ("none", text.holder.trim) and text.type is STRING:
         return convert(Field(text.holder, functions.blank_to_null(text.value)), target)
-    return functions.convert_text(
-        text.value, source=text.holder, target=target, null_if=null_if, if_null=if_null, trim=trim
+    value = text.value
+    exact = functions.convert_text(
+        value, source=text.holder, target=target, null_if=null_if, if_null=if_null, trim=trim
     )
+    if text.type is not STRING or target.type is BINARY or isinstance(value, Literal):
+        return exact
+    # Only blank text, and that which stands for null, needs Kettle's further rules.
+    needs_trim = trim != "none" and (trim != text.holder.trim or target.type is TIMESTAMP)
+    ordinary = convert(Field(text.holder, trim_spaces(value, side=trim) if needs_trim else value), target)
+    is_special = is_null(functions.blank_to_null(value))
+    if null_if:
+        wanted = caseless_key(Literal(null_if.rstrip(" "), STRING))
+        is_special = any_of(is_special, is_same(caseless_key(trim_spaces(value, side="right")), wanted))
+    if if_null or null_if or not conversion.blank_is_null(target):
+        if if_null and null_if:  # Any start of `null_if` then counts.
+            is_special = any_of(is_special, greater_integer(Literal(len(null_if) * 2 + 1, INTEGER), length(value)))
+        return when(is_special, exact, ordinary)
+    blank, nothing = (Literal(conversion.from_text(each, target, text.holder), target.type) for each in (" ", None))
+    return Case(((is_null(value), nothing), (is_special, blank)), ordinary)
 
 
 def to_declared(field: Field, holder: FieldHolder) -> Expression:

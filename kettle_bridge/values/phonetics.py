@@ -170,9 +170,9 @@ def _digits(letters: str, table: dict[str, str]) -> str:
 
 def _code(word: str, size: int, rules: Rules) -> str:
     """A rule's code `=` is the letter itself."""
-    code, at = "", 0
+    code, at, pattern = "", 0, _any_of(rules is _METAPHONE)
     while at < size and len(code) < _CODE_LENGTH:
-        found = _any_of(rules).match(word, at)
+        found = pattern.match(word, at)
         if found and found.lastindex:
             code += rules[found.lastindex - 1][1].replace("=", word[at])
         at = found.end() if found else at + 1
@@ -180,5 +180,5 @@ def _code(word: str, size: int, rules: Rules) -> str:
 
 
 @cache
-def _any_of(rules: Rules) -> re.Pattern[str]:
-    return re.compile("|".join(f"({pattern})" for pattern, _ in rules))
+def _any_of(is_single: bool) -> re.Pattern[str]:
+    return re.compile("|".join(f"({pattern})" for pattern, _ in (_METAPHONE if is_single else _DOUBLE_METAPHONE)))

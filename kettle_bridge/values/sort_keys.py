@@ -12,7 +12,7 @@ from typing import Any
 _AFTER_SURROGATES = re.compile("[\ue000-\uffff\U0010ffff]")
 _NINES_COMPLEMENT = str.maketrans("0123456789", "9876543210")
 _SIGNED_BYTES = bytes(byte ^ 0x80 for byte in range(256))
-_EXPONENT_BIAS = 5 * 10**10
+EXPONENT_BIAS = 5 * 10**10
 
 
 def rank(value: Any) -> tuple[Any, ...]:
@@ -45,7 +45,7 @@ def decimal_in_order(number: Decimal) -> str:
     if not number:
         return "1"
     digits = "".join(map(str, number.as_tuple().digits)).rstrip("0")
-    magnitude = f"{number.adjusted() + _EXPONENT_BIAS:011}{digits}"
+    magnitude = f"{number.adjusted() + EXPONENT_BIAS:011}{digits}"
     return "2" + magnitude if number > 0 else "0" + magnitude.translate(_NINES_COMPLEMENT) + "~"
 
 

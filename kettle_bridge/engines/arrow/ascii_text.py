@@ -22,6 +22,13 @@ def for_ascii_rows(text: pa.Array, values: pa.Array) -> pa.Array | Partial:
     return values if is_ascii(text) else Partial(values, pc.invert(pc.string_is_ascii(text)))
 
 
+def with_bytes(text: pa.Array, offsets: np.ndarray, data: bytes | np.ndarray) -> pa.Array:
+    """A column with the nulls of `text`."""
+    validity = text.is_valid().buffers()[1] if text.null_count else None
+    buffers = [validity, pa.py_buffer(offsets.astype(np.int32)), pa.py_buffer(data)]
+    return pa.Array.from_buffers(pa.string(), len(text), buffers, text.null_count)
+
+
 def without_bytes(text: pa.Array, unwanted: bytes) -> pa.Array:
     """`unwanted` has only ASCII, or also every other byte, so that what is left is still UTF-8."""
     starts, data = bytes_of(text)
@@ -34,9 +41,7 @@ def without_bytes(text: pa.Array, unwanted: bytes) -> pa.Array:
     counts = _ones_in(words)
     word, bits = starts >> 6, (starts & 63).astype(np.uint64)
     offsets = (np.cumsum(counts) - counts)[word] + _ones_in(words[word] & ((np.uint64(1) << bits) - np.uint64(1)))
-    validity = text.is_valid().buffers()[1] if text.null_count else None
-    buffers = [validity, pa.py_buffer(offsets.astype(np.int32)), pa.py_buffer(raw.translate(None, unwanted))]
-    return pa.Array.from_buffers(pa.string(), len(text), buffers, text.null_count)
+    return with_bytes(text, offsets, raw.translate(None, unwanted))
 
 
 def _ones_in(words: np.ndarray) -> np.ndarray:

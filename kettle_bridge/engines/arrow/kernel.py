@@ -38,3 +38,25 @@ def kernel(function: Function, takes_scalars: bool = False) -> Callable[[Any], A
         return run
 
     return register
+
+
+@dataclass(frozen=True)
+class DecimalKernel:
+    run: Callable[..., Any]
+    parses: bool
+
+
+DECIMAL_KERNELS: dict[Function, DecimalKernel] = {}
+
+
+def decimal_kernel(function: Function, parses: bool = True) -> Callable[[Any], Any]:
+    """Register a kernel for calls that take or give BigNumbers, which it gets and gives as `Decimals`.
+
+    If it returns None, the ordinary kernel has its turn. Unless it `parses`, that one takes BigNumbers that are text.
+    """
+
+    def register(run: Any) -> Any:
+        DECIMAL_KERNELS[function] = DecimalKernel(run, parses)
+        return run
+
+    return register

@@ -1,11 +1,13 @@
 """Columns of numbers to text and back, for masks without an exponent or a percent sign."""
 
 import re
+from decimal import ROUND_HALF_DOWN, ROUND_HALF_UP
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from kettle_bridge.engines.arrow.decimals import Decimals, prints_shortest
 from kettle_bridge.engines.arrow.kernel import Partial
 from kettle_bridge.jdk.number_format import NumberFormat
 from kettle_bridge.jdk.number_mask import MalformedMaskError
@@ -36,16 +38,26 @@ def plain_numbers(texts: pa.Array, format: NumberFormat, fractions: bool) -> Par
 
 
 def written_numbers(values: pa.Array, format: NumberFormat) -> Partial | None:
-    layout = format.layout
-    is_padded_groups = layout.group_size and (layout.least_integers > 1 or format.separator.isdigit())
-    if layout.exponent_digits or layout.multiplier != 1 or layout.most_fractions > 18 or is_padded_groups:
+    if format.layout.most_fractions > 18:
         return None
     numbers = values.fill_null(0).to_numpy()
     if pa.types.is_integer(values.type):
         wholes, fractions, exact = np.abs(numbers), np.zeros(len(numbers), np.int64), numbers != -(2**63)
     else:
-        wholes, fractions, exact = _rounded(np.abs(numbers), layout.most_fractions)
-    negative = pa.array(np.signbit(numbers))
+        wholes, fractions, exact = _rounded(np.abs(numbers), format.layout.most_fractions)
+    texts = written_digits(wholes, fractions, np.signbit(numbers), values.is_null(), format)
+    return None if texts is None else Partial(texts, pa.array(~exact))
+
+
+def written_digits(
+    wholes: np.ndarray, fractions: np.ndarray, is_negative: np.ndarray, is_null: pa.Array, format: NumberFormat
+) -> pa.Array | None:
+    """Numbers that are rounded already: `fractions` has as many digits as the mask has places."""
+    layout = format.layout
+    is_padded_groups = layout.group_size and (layout.least_integers > 1 or format.separator.isdigit())
+    if layout.exponent_digits or layout.multiplier != 1 or is_padded_groups:
+        return None
+    negative = pa.array(is_negative)
     (prefix, suffix), (negative_prefix, negative_suffix) = format.affixes
     pieces = [
         pc.if_else(negative, negative_prefix, prefix),
@@ -53,8 +65,7 @@ def written_numbers(values: pa.Array, format: NumberFormat) -> Partial | None:
         *_fraction_digits(fractions, format),
         suffix if suffix == negative_suffix else pc.if_else(negative, negative_suffix, suffix),
     ]
-    texts = pc.binary_join_element_wise(*pieces, "")
-    return Partial(null_where(values.is_null(), texts), pa.array(~exact))
+    return null_where(is_null, pc.binary_join_element_wise(*pieces, ""))
 
 
 def null_where(condition: pa.Array, values: pa.Array) -> pa.Array:
@@ -83,7 +94,14 @@ def _rounded(sizes: np.ndarray, places: int) -> tuple[np.ndarray, np.ndarray, np
     digits = np.rint(scaled)
     is_far_from_half = (kept == places) & (0.5 - np.abs(scaled - digits) > scaled * 5e-16)
     wholes, fractions = np.divmod(digits.astype(np.int64), scale)
-    return wholes, fractions * _POWERS[places - kept], fits & (is_far_from_half | (digits / scale == sizes))
+    fractions *= _POWERS[places - kept]
+    exact = fits & (is_far_from_half | (digits / scale == sizes))
+    rows = np.flatnonzero(~exact & prints_shortest(sizes))
+    if len(rows):  # Those of 16 or 17 digits, unless the last one is a 5 that has to go.
+        printed = Decimals.of_doubles(pa.array(sizes[rows]))[0]
+        up, down = (printed.rounded(places, mode).unscaled for mode in (ROUND_HALF_UP, ROUND_HALF_DOWN))
+        wholes[rows], fractions[rows], exact[rows] = up // 10**places, up % 10**places, up == down
+    return wholes, fractions, exact
 
 
 def _integer_digits(wholes: np.ndarray, format: NumberFormat, shows_zero: np.ndarray) -> pa.Array:

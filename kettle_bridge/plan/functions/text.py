@@ -119,3 +119,9 @@ def from_hex(text: str, *, digits: int) -> str:
         raise RowError(f"{text!r} is not hexadecimal")
     whole = "0" * (-len(text) % digits) + text
     return strings.from_units("".join(chr(int(whole[at : at + digits], 16)) for at in range(0, len(whole), digits)))
+
+
+@function(STRING, can_fail=False)
+def trim_spaces(text: str, *, side: str) -> str:
+    """Only U+0020: left, right or both."""
+    return {"left": str.lstrip, "right": str.rstrip, "both": str.strip}[side](text, " ")

@@ -3,7 +3,7 @@ from typing import Any
 from kettle_bridge.plan.conversion import convert, is_missing
 from kettle_bridge.plan.expressions import Case, Expression, Literal
 from kettle_bridge.plan.field_comparison import hash_key
-from kettle_bridge.plan.functions.logic import any_of, is_not_null, is_null, same_integer
+from kettle_bridge.plan.functions.logic import any_of, greater_integer, is_not_null, is_null
 from kettle_bridge.plan.functions.ordering import is_same
 from kettle_bridge.plan.functions.predicates import contains
 from kettle_bridge.plan.stream import Field, Stream, union
@@ -70,7 +70,7 @@ def _branches(switched: Field, cases: list[tuple[Any, Targets]], by_part: bool) 
 
 
 def _route(step: Step, rows: Stream, branches: list[tuple[Expression, Targets]], default: Targets) -> Routed:
-    """Each split divides what the last one left, so that branches which rejoin are known to have every row once."""
+    """Each split halves the routes that are left, so that branches which rejoin are known to have every row once."""
     routes = list(filter(None, dict.fromkeys([*(targets for _, targets in branches), default])))
 
     def number_of(targets: Targets) -> Literal:
@@ -78,12 +78,19 @@ def _route(step: Step, rows: Stream, branches: list[tuple[Expression, Targets]],
 
     choice = Case(tuple((test, number_of(targets)) for test, targets in branches), number_of(default))
     rows, route = rows.compute(choice)
-    rest = sent = rows if default else rows.where(is_not_null(route))
+    sent = rows if default else rows.where(is_not_null(route))
     shares: dict[str, list[Stream]] = {}
-    for targets in routes:
-        share, rest = (rest, rest) if targets == routes[-1] else rest.split(same_integer(route, number_of(targets)))
-        for target in targets:
+
+    def share_out(share: Stream, numbers: range) -> None:
+        if len(numbers) > 1:
+            middle = len(numbers) // 2
+            lower, upper = share.split(greater_integer(Literal(numbers[middle], INTEGER), route))
+            share_out(lower, numbers[:middle])
+            share_out(upper, numbers[middle:])
+        for target in routes[numbers[0]] if len(numbers) == 1 else ():
             shares.setdefault(target, []).append(share)
+
+    share_out(sent, range(len(routes)))
     if any(len(targets) > 1 for targets in routes):
         sent = union([share for streams in shares.values() for share in streams], step.origin)
     return Routed(sent, {target: union(streams, step.origin) for target, streams in shares.items()})

@@ -6,6 +6,7 @@ from kettle_bridge.plan.functions import aggregates
 from kettle_bridge.plan.functions.counting import average, unrounded_average
 from kettle_bridge.plan.functions.logic import is_not_null, same_integer
 from kettle_bridge.plan.functions.ordering import caseless_key, is_same
+from kettle_bridge.plan.functions.predicates import is_in
 from kettle_bridge.plan.grouping import Measures, as_columns, keyed, widened
 from kettle_bridge.plan.stream import Field, Stream
 from kettle_bridge.steps.common.aggregation import NULL_IS_LEAST, code_of, is_set, or_zero
@@ -14,6 +15,8 @@ from kettle_bridge.steps.registry import step_type
 from kettle_bridge.values.conversion import NUMERIC
 from kettle_bridge.values.fields import FieldHolder
 from kettle_bridge.values.types import BIGNUMBER, BOOLEAN, DATE, INTEGER, STRING, TIMESTAMP
+
+_AGGREGATIONS = ("COUNT_ALL", "MIN", "MAX", "SUM", "AVERAGE", "CONCAT_COMMA")
 
 
 @step_type(
@@ -30,6 +33,7 @@ def denormaliser(step: Step) -> Stream:
     rows, (key_text,) = as_columns(rows, [as_compatible_string(key)], key.name)
     groups = Measures(*keyed(rows, [rows[entry.text("name")] for entry in options.all("group/field")]))
     targets = []
+    last_values = _shared_values(step, groups, entries, key_text)
     for entry in entries:
         wanted, holder = step.resolve(entry.text("key_value")), _target(step, entry)
         groups.label = holder.name
@@ -37,10 +41,36 @@ def denormaliser(step: Step) -> Stream:
             raise step.error(f"field '{holder.name}' has no key value. Give it one.")
         matching = is_same(key_text, Literal(wanted, STRING)) if wanted else Literal(False, BOOLEAN)
         groups.rows, (matches,) = as_columns(groups.rows, [matching])
-        source = _source(step, entry, holder, matches)
-        targets.append(Field(holder, or_zero(step, _measure(step, groups, entry, source, holder, matches))))
+        measure: Expression
+        if entry in last_values:
+            measure = groups.of(aggregates.last, last_values[entry], matches)
+        else:
+            measure = _measure(step, groups, entry, _source(step, entry, holder, matches), holder, matches)
+        targets.append(Field(holder, or_zero(step, measure)))
     kept = [field for at, field in enumerate(rows.fields) if at not in used and at != rows.position(key.name)]
     return widened(groups.aggregate(last_row=True).select(kept), targets)
+
+
+def _shared_values(step: Step, groups: Measures, entries: list[Element], key: Column) -> dict[Element, Column]:
+    """Targets that keep the last value and differ only in name and key share one conversion, whatever their number."""
+    alike: dict[object, list[Element]] = {}
+    for entry in entries:
+        if code_of(entry.text("target_aggregation_type")) not in _AGGREGATIONS:
+            settings = (
+                entry.text("field_name"),
+                entry.text("target_null_string"),
+                _target(step, entry).changed(name=""),
+            )
+            alike.setdefault(settings, []).append(entry)
+    values: dict[Element, Column] = {}
+    for first, *others in filter(lambda same: len(same) > 1, alike.values()):
+        wanted = tuple(filter(None, (step.resolve(entry.text("key_value")) for entry in (first, *others))))
+        target = _target(step, first)
+        source = _source(step, first, target, is_in(key, values=wanted))
+        groups.rows, (raw,) = as_columns(groups.rows, [source.value], source.name)
+        groups.rows, (value,) = as_columns(groups.rows, [convert(Field(source.holder, raw), target)], source.name)
+        values |= dict.fromkeys((first, *others), value)
+    return values
 
 
 def _target(step: Step, entry: Element) -> FieldHolder:
@@ -59,7 +89,7 @@ def _target(step: Step, entry: Element) -> FieldHolder:
     )
 
 
-def _source(step: Step, entry: Element, target: FieldHolder, matches: Column) -> Field:
+def _source(step: Step, entry: Element, target: FieldHolder, matches: Expression) -> Field:
     """The value field, null in the rows of other keys."""
     field = step.input[entry.text("field_name")]
     value, nothing = field.value, Literal(None, field.type)

@@ -1,6 +1,7 @@
 """Each kernel for text, patterns, arithmetic and dates gives what its function's exact form gives."""
 
 import decimal
+from decimal import Decimal
 
 import pytest
 from hypothesis import given, settings
@@ -9,21 +10,57 @@ from hypothesis import strategies as st
 from kettle_bridge.engines.arrow.batch import as_array
 from kettle_bridge.engines.arrow.evaluate import apply
 from kettle_bridge.engines.arrow.exact import run_each
+from kettle_bridge.engines.arrow.kernel import DECIMAL_KERNELS
 from kettle_bridge.engines.arrow.kernels import kernel_for
-from kettle_bridge.jdk.numbers import HALF_CEILING
+from kettle_bridge.jdk.number_format import NumberFormat
+from kettle_bridge.jdk.numbers import HALF_CEILING, ROUNDING_MODES
 from kettle_bridge.plan.expressions import Column, Literal
-from kettle_bridge.plan.functions import arithmetic, choice, dates, regex, text
-from kettle_bridge.values.types import DATE, INTEGER, NUMBER, STRING, to_column, to_values
+from kettle_bridge.plan.functions import (
+    arithmetic,
+    choice,
+    conversion,
+    dates,
+    digests,
+    formula,
+    java,
+    ordering,
+    regex,
+    text,
+    xml_rows,
+)
+from kettle_bridge.values.types import BIGNUMBER, BINARY, DATE, INTEGER, NUMBER, STRING, to_column, to_values
 
 ROWS = 20
 TEXT, WHOLE, REAL, DAY = (Column(kind) for kind in (STRING, INTEGER, NUMBER, DATE))
 INDEX, SPACE = Column(INTEGER), Literal(" ", STRING)
-PLAIN = "aabAB 019_,.\\\t\n\r\v\x00\x1f"
+BIG, COUNT, SMALL, BYTES, NEAR, DIGITS = map(Column, (BIGNUMBER, BIGNUMBER, INTEGER, BINARY, DATE, STRING))
+PLAIN = 'aabAB 019_,.<&"\\\t\n\r\v\x00\x1f'
 VALUES = {
     TEXT: [st.text(alphabet, max_size=7) for alphabet in (PLAIN, PLAIN + "éÉßÿµİıΣǅ\u0301\xa0\u2003٣ﬁ😀")],
     WHOLE: [st.integers(-400, 400), st.sampled_from([0, -1, -(2**63), 2**63 - 1]) | st.integers(-(2**63), 2**63 - 1)],
-    REAL: [st.floats(), st.integers(-99_999, 99_999).map(lambda number: number / 1000)],
+    REAL: [
+        st.floats(),
+        st.floats(-1e10, 1e10),
+        st.integers(1, 2**53).map(lambda number: number / 2**50),
+        st.integers(-99_999, 99_999).map(lambda number: number / 1000),
+    ],
     DAY: [st.integers(1_500_000_000_000, 1_600_000_000_000), st.integers(-(10**14), 10**15)],
+    BIG: [
+        st.builds(lambda whole, scale: Decimal(f"{whole}E{-scale}"), st.integers(-size, size), st.integers(low, high))
+        for size, low, high in ((25, 0, 2), (10**7, -2, 9), (2**63, 0, 20), (10**45, 30, 44))
+    ],
+    COUNT: [st.integers(0, 80).map(lambda number: Decimal(number) / 10)],
+    SMALL: [st.integers(-2, 7)],
+    BYTES: [st.binary(max_size=5)],
+    # Half hours around midnight, when Sao Paulo's clocks changed.
+    NEAR: [
+        st.builds(
+            lambda days, halves: 1_508_036_400_000 + days * 86_400_000 + halves * 1_800_000,
+            st.integers(-300, 130),
+            st.integers(-4, 4),
+        )
+    ],
+    DIGITS: [st.text("0123456789.-", max_size=4), st.floats().map(repr), st.integers().map(str)],
     INDEX: [st.integers(0, 1)],
 }
 PATTERNS = (
@@ -70,6 +107,106 @@ CALLS = [
     dates.add_time(DAY, WHOLE, milliseconds=60_000),
     dates.add_days(DAY, WHOLE, **ZONE),
     dates.clock_difference(DAY, DAY, milliseconds=3_600_000, **ZONE),
+    *(
+        function(BIG, BIG)
+        for function in (
+            arithmetic.add,
+            arithmetic.subtract,
+            arithmetic.multiply,
+            java.order_of,
+            formula.divide,
+            formula.modulo,
+        )
+    ),
+    *(
+        function(BIG)
+        for function in (
+            arithmetic.absolute,
+            arithmetic.drop_zero_fraction,
+            formula.whole_part,
+            formula.result_number,
+            text.bignumber_text,
+            ordering.bignumber_key,
+            ordering.scaled_key,
+        )
+    ),
+    *(
+        arithmetic.round_to(each, SMALL, rounding=mode)
+        for each in (BIG, REAL)
+        for mode in (*ROUNDING_MODES, HALF_CEILING)
+    ),
+    *(
+        arithmetic.round_by_mode(each, Literal(1, INTEGER), Literal(mode, INTEGER))
+        for each in (REAL, WHOLE)
+        for mode in (-1, 0, 4, 7)
+    ),
+    *(arithmetic.divide_bignumbers(BIG, BIG, precision=digits, rounding=decimal.ROUND_HALF_UP) for digits in (0, 5)),
+    java.divide_to_scale(BIG, BIG, Literal(3, INTEGER), Literal(6, INTEGER)),
+    *(java.extreme(each, each, greatest=greatest) for each in (BIG, REAL, SMALL) for greatest in (True, False)),
+    *(
+        function(REAL)
+        for function in (
+            arithmetic.printed_bignumber,
+            java.truncate_to_int,
+            java.round_half_even,
+            conversion.java_string,
+        )
+    ),
+    arithmetic.remainder_of_numbers(REAL, REAL),
+    *(conversion.cast(BIG, source=BIGNUMBER, target=kind) for kind in (NUMBER, INTEGER)),
+    *(conversion.cast(each, source=each.type, target=BIGNUMBER) for each in (REAL, WHOLE)),
+    *(
+        conversion.format_number(each, format=NumberFormat(mask))
+        for each in (BIG, REAL)
+        for mask in ("#", "#,##0.00", "0.0" + "#" * 15)
+    ),
+    *(function(each, **ZONE) for each in (DAY, NEAR) for function in (dates.start_of_day, dates.iso_year)),
+    *(function(each, WHOLE, **ZONE) for each in (DAY, NEAR) for function in (dates.add_days, dates.add_months)),
+    *(
+        dates.week_of_year(NEAR, first_weekday=day, days_in_first_week=days, **ZONE)
+        for day, days in ((1, 1), (2, 4), (7, 1))
+    ),
+    *(dates.working_days(NEAR, NEAR, timezone=zone) for zone in ("UTC", "America/Sao_Paulo")),
+    *(function(NEAR, **ZONE) for function in (formula.day_of, formula.serial_of)),
+    formula.day_numbered(COUNT, **ZONE),
+    *(function(TEXT) for function in (text.init_cap, formula.squeeze)),
+    text.trim_spaces(TEXT, side="both"),
+    text.split_enclosed(TEXT, delimiter="a", enclosure="b", remove_enclosure=True),
+    *(regex.split_at_matches(TEXT, pattern=each) for each in ("a", *PATTERNS)),
+    *(java.split_by_pattern(TEXT, Literal(each, STRING)) for each in ("a", "[ab]+", "(")),
+    *(
+        java.replace_pattern(TEXT, Literal("(a)|b", STRING), Literal(by, STRING), first_only=False)
+        for by in ("$1x", "$")
+    ),
+    *(
+        function(TEXT, Literal(part, STRING))
+        for function in (java.index_of, java.last_index_of)
+        for part in ("a", "ab", "", "é")
+    ),
+    *(function(TEXT, SPACE, Literal("é", STRING)) for function in (java.replace_text, formula.substitute)),
+    java.same_ignoring_case(TEXT, TEXT),
+    java.cut(TEXT, SMALL, keep_whole=False),
+    java.cut(TEXT, INDEX, SMALL, keep_whole=False),
+    formula.middle(TEXT, COUNT, COUNT, keep_whole=False),
+    formula.rightmost(TEXT, COUNT, keep_whole=False),
+    formula.position(SPACE, TEXT, wildcards=False),
+    formula.number_in(DIGITS, locale="en_US", timezone="UTC"),
+    java.parse_double(DIGITS),
+    *(java.parse_long(DIGITS, bits=bits) for bits in (32, 64)),
+    digests.checksum(TEXT, BYTES, algorithm="crc32", separator="é"),
+    digests.digest(TEXT, BYTES, algorithm="md5", separator=""),
+    digests.hexadecimal(BYTES),
+    *(
+        xml_rows.xml_element(
+            TEXT,
+            TEXT,
+            TEXT,
+            root="r",
+            places=(xml_rows.Place("z", True), xml_rows.Place("a"), xml_rows.Place("b", is_attribute)),
+            last_character=last,
+        )
+        for is_attribute, last in ((True, "\xff"), (False, "\U0010ffff"))
+    ),
     choice.pick(INDEX, TEXT, SPACE),
 ]
 
@@ -93,7 +230,7 @@ def plain(outcome, kind):
 @settings(max_examples=12)
 @given(st.data())
 def test_a_kernel_equals_its_exact_form(function, data):
-    assert kernel_for(function)
+    assert kernel_for(function) or function in DECIMAL_KERNELS
     columns = {}
     for call in (call for call in CALLS if call.function is function):
         for place in enumerate(call.arguments):

@@ -5,10 +5,13 @@ from kettle_bridge.engines.arrow.kernel import KERNELS
 from kettle_bridge.engines.arrow.kernels import (
     aggregates,
     arithmetic,
+    bignumbers,
     choice,
     conversion,
     counting,
     dates,
+    digests,
+    formula,
     java,
     logic,
     mapping,
@@ -18,6 +21,7 @@ from kettle_bridge.engines.arrow.kernels import (
     serializing,
     text,
     windows,
+    xml_rows,
 )
 
 kernel_for = KERNELS.get

@@ -1,14 +1,18 @@
-"""Kernels for Integers and Numbers. BigNumbers, which are held as text, are left to the exact forms."""
+"""Kernels for Integers and Numbers. Those for BigNumbers are in `bignumbers`."""
 
 import decimal
 from collections.abc import Callable
 
+import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from kettle_bridge.engines.arrow.batch import Data
+from kettle_bridge.engines.arrow.batch import Data, as_array
+from kettle_bridge.engines.arrow.decimals import Decimals
 from kettle_bridge.engines.arrow.kernel import Partial, kernel
-from kettle_bridge.jdk.numbers import HALF_CEILING
+from kettle_bridge.engines.arrow.kernels import bignumbers
+from kettle_bridge.engines.arrow.keys import flags
+from kettle_bridge.jdk.numbers import HALF_CEILING, ROUNDING_MODES
 from kettle_bridge.plan.functions import arithmetic as functions
 
 _TO_NEAREST = (HALF_CEILING, decimal.ROUND_HALF_UP, decimal.ROUND_HALF_DOWN, decimal.ROUND_HALF_EVEN)
@@ -56,11 +60,38 @@ def truncate(number: pa.Array) -> Partial:
 @kernel(functions.round_to, takes_scalars=True)
 def round_to(number: Data, places: Data, *, rounding: str) -> Partial | None:
     digits = places.as_py() if isinstance(places, pa.Scalar) else None
-    if number.type != pa.float64() or digits is None or not 0 <= digits <= 15 or rounding not in _TO_NEAREST:
+    if number.type == pa.int64() and digits is not None and digits in range(2**31):
+        return Partial(number, pa.repeat(False, len(number)))
+    if number.type != pa.float64():
         return None
+    if digits is None or not 0 <= digits <= 15 or rounding not in _TO_NEAREST:
+        return _by_printed_digits(number, places, rounding)
     scaled = pc.multiply(number, 10.0**digits)
     nearest = pc.floor(pc.add(scaled, 0.5))
     is_clear = pc.and_(
         pc.less(pc.abs(scaled), _LARGEST_SCALED), pc.less(pc.abs(pc.subtract(scaled, nearest)), 0.5 - _MARGIN)
     )
+    if is_clear.false_count * 50 > len(number):
+        return _by_printed_digits(number, places, rounding)
     return Partial(pc.divide(nearest, 10.0**digits), pc.invert(is_clear))
+
+
+@kernel(functions.round_by_mode, takes_scalars=True)
+def round_by_mode(number: Data, places: Data, mode: Data) -> Partial | None:
+    modes = {-1: HALF_CEILING, **dict(enumerate(ROUNDING_MODES))}
+    rounding = modes.get(mode.as_py()) if isinstance(mode, pa.Scalar) else None
+    return round_to(number, places, rounding=rounding) if rounding else None
+
+
+def _by_printed_digits(number: Data, places: Data, rounding: str) -> Partial | None:
+    length = len(number if isinstance(number, pa.Array) else places)
+    printed, left_out = Decimals.of_doubles(as_array(number, length))
+    rounded = bignumbers.round_to(printed, as_array(places, length), rounding=rounding)
+    return rounded and Partial(rounded.to_doubles(), pa.array(left_out))
+
+
+@kernel(functions.remainder_of_numbers)
+def remainder_of_numbers(left: pa.Array, right: pa.Array) -> pa.Array:
+    with np.errstate(all="ignore"):
+        rest = np.fmod(left.to_numpy(zero_copy_only=False), right.to_numpy(zero_copy_only=False))
+    return pa.array(rest, mask=flags(pc.or_(left.is_null(), right.is_null())))

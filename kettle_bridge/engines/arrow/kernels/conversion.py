@@ -4,6 +4,7 @@ import pyarrow.compute as pc
 
 from kettle_bridge.engines.arrow.date_reading import read_dates
 from kettle_bridge.engines.arrow.date_writing import written_dates
+from kettle_bridge.engines.arrow.decimals import prints_shortest
 from kettle_bridge.engines.arrow.kernel import Partial, kernel
 from kettle_bridge.engines.arrow.number_text import null_where, padded, plain_numbers, written_numbers
 from kettle_bridge.jdk.date_format import DateFormat
@@ -134,20 +135,19 @@ def format_boolean(value: pa.Array, *, true: str, false: str) -> pa.Array:
 def java_string(value: pa.Array) -> pa.Array | Partial | None:
     if pa.types.is_integer(value.type):
         return value.cast(pa.string())
-    # Between these sizes Java writes no exponent.
-    written, sizes = written_numbers(value, NumberFormat("0.0" + "#" * 17)), np.abs(value.fill_null(1).to_numpy())
-    return written and Partial(written.values, pc.or_(written.inexact, pa.array((sizes < 1e-3) | (sizes >= 1e7))))
+    # Between these sizes Java writes no exponent. Arrow leaves out the fraction of a whole number.
+    sizes = np.abs(value.fill_null(1).to_numpy())
+    is_plain = (sizes == 0) | ((sizes >= 1e-3) & (sizes < 1e7))
+    sizes = np.where(is_plain, sizes, 0)
+    is_known = prints_shortest(sizes) | (np.rint(sizes * 1e8) / 1e8 == sizes)
+    texts = pc.binary_join_element_wise(value.cast(pa.string()), pc.if_else(sizes == np.floor(sizes), ".0", ""), "")
+    return Partial(texts, pa.array(~(is_plain & is_known)))
 
 
 @kernel(conversion.cast)
 def cast(value: pa.Array, *, source: KettleType, target: KettleType) -> pa.Array | Partial | None:
-    if source is BIGNUMBER:
-        is_short = pc.match_substring_regex(value, r"^-?[0-9]{1,30}(\.[0-9]{1,30})?$")
-        return (
-            _cast_unless(Partial(value, pc.invert(is_short)), pc.invert(is_short), pa.float64())
-            if target is NUMBER
-            else None
-        )
+    if BIGNUMBER in (source, target):
+        return None
     numbers = value.view(pa.int64()) if source in (DATE, TIMESTAMP) else value
     if source is NUMBER:
         return _rounded(numbers) if target is INTEGER else None

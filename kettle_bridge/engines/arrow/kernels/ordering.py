@@ -2,10 +2,13 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from kettle_bridge.engines.arrow.ascii_text import bytes_of, with_bytes
 from kettle_bridge.engines.arrow.batch import Data
-from kettle_bridge.engines.arrow.kernel import Partial, kernel
-from kettle_bridge.engines.arrow.keys import comparable, flags, same, text_contents
+from kettle_bridge.engines.arrow.decimals import Decimals
+from kettle_bridge.engines.arrow.kernel import Partial, decimal_kernel, kernel
+from kettle_bridge.engines.arrow.keys import comparable, flags, same
 from kettle_bridge.plan.functions import ordering
+from kettle_bridge.values.sort_keys import EXPONENT_BIAS
 from kettle_bridge.values.types import INTEGER, STRING, KettleType
 
 # In UTF-8, every character from U+E000 on starts with this byte or a higher one.
@@ -38,6 +41,20 @@ def caseless_key(text: pa.Array) -> pa.Array | Partial:
     )
 
 
+@decimal_kernel(ordering.bignumber_key)
+def bignumber_key(number: Decimals) -> pa.Array:
+    exponents = pc.binary_length(number.digits).to_numpy() - number.scale - 1 + EXPONENT_BIAS
+    sizes = pc.binary_join_element_wise(number.column(exponents).cast("string"), pc.ascii_rtrim(number.digits, "0"), "")
+    starts, digits = bytes_of(sizes)
+    complements = with_bytes(sizes, starts, np.uint8(ord("0") + ord("9")) - digits)
+    is_negative, is_zero = (number.column(each) for each in (number.unscaled < 0, number.unscaled == 0))
+    negative, positive = (pc.binary_join_element_wise(*parts, "") for parts in (("0", complements, "~"), ("2", sizes)))
+    return pc.if_else(is_zero, "1", pc.if_else(is_negative, negative, positive))
+
+
+decimal_kernel(ordering.scaled_key)(lambda number: number.text)
+
+
 @kernel(ordering.hash_code)
 def hash_code(values: pa.Array, *, kind: KettleType) -> pa.Array | Partial | None:
     if kind is INTEGER:
@@ -59,7 +76,7 @@ def combined_hash(*codes: pa.Array) -> pa.Array:
 
 def _text_hashes(text: pa.Array) -> np.ndarray:
     """Right for ASCII, where each byte is a character."""
-    offsets, data = _contents(text)
+    offsets, data = bytes_of(text)
     sizes = np.diff(offsets)
     powers = np.cumprod(np.append(1, np.full(sizes.max(), 31)).astype(np.uint32), dtype=np.uint32)
     terms = powers[np.repeat(offsets[1:] - 1, sizes) - np.arange(len(data), dtype=np.int32)] * data
@@ -68,10 +85,4 @@ def _text_hashes(text: pa.Array) -> np.ndarray:
 
 
 def _highest_byte(text: pa.Array) -> int:
-    return int(_contents(text)[1].max(initial=0))
-
-
-def _contents(text: pa.Array) -> tuple[np.ndarray, np.ndarray]:
-    """Only the bytes in use, with offsets from 0."""
-    offsets, data = text_contents(text)
-    return offsets - offsets[0], data[offsets[0] : offsets[-1]]
+    return int(bytes_of(text)[1].max(initial=0))

@@ -52,6 +52,17 @@ def replace_matches(text: pa.Array, *, pattern: str, replacement: str, flags: st
     return _with_re2(text, compiled, lambda re2: pc.replace_substring_regex(text, re2, rewrite))
 
 
+@kernel(functions.split_at_matches)
+def split_at_matches(text: pa.Array, *, pattern: str, flags: str = "") -> pa.Array | Partial | None:
+    compiled = compile_java(pattern, flags)
+    # Arrow searches what is left of the text as if it began there.
+    if width(compiled.tree)[0] == 0 or any(isinstance(node, Anchor) for node in descendants(compiled.tree)):
+        return None
+    if compiled.plain_text:
+        return pc.split_pattern(text, compiled.plain_text)
+    return _with_re2(text, compiled, lambda re2: pc.split_pattern_regex(text, re2))
+
+
 def _with_re2(text: pa.Array, compiled: JavaPattern, run: Callable[[str], pa.Array]) -> pa.Array | Partial | None:
     re2 = _translation(compiled)
     if re2 is None:

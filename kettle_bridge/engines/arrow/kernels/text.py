@@ -1,10 +1,11 @@
 from collections.abc import Callable
 from functools import cache
 
+import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from kettle_bridge.engines.arrow.ascii_text import bytes_of, for_ascii_rows, is_ascii, without_bytes
+from kettle_bridge.engines.arrow.ascii_text import bytes_of, for_ascii_rows, is_ascii, with_bytes, without_bytes
 from kettle_bridge.engines.arrow.batch import Data
 from kettle_bridge.engines.arrow.kernel import Partial, kernel
 from kettle_bridge.jdk.strings import WHITESPACE
@@ -14,6 +15,7 @@ _ASCII_WHITESPACE = "".join(filter(str.isascii, WHITESPACE))
 _TRIMS = {"left": "ltrim", "right": "rtrim", "both": "trim"}
 _DIGITS = b"0123456789"
 _NOT_DIGITS = bytes(code for code in range(256) if code not in _DIGITS)
+_IS_IN_WORD = np.array([code < 128 and (chr(code).isalnum() or chr(code) == "_") for code in range(256)])
 _FIRST_BYTE_OF_TWO_UNITS = 0xF0
 _END_OF_CYRILLIC = 0x530
 # Past this, the exact form decides whether the text would be too long.
@@ -107,3 +109,26 @@ def remove_digits(text: pa.Array) -> pa.Array | Partial:
 def split(text: pa.Array, *, delimiter: str, keep_trailing: bool) -> pa.Array | Partial:
     pieces = pc.split_pattern(text, delimiter)
     return pieces if keep_trailing else Partial(pieces, pc.ends_with(text, delimiter))
+
+
+@kernel(functions.split_enclosed)
+def split_enclosed(text: pa.Array, *, delimiter: str, enclosure: str, remove_enclosure: bool) -> Partial | None:
+    if not delimiter or not enclosure:
+        return None
+    is_unusual = pc.or_(pc.or_(pc.ends_with(text, delimiter), pc.equal(text, "")), pc.match_substring(text, enclosure))
+    return Partial(pc.split_pattern(text, delimiter), is_unusual)
+
+
+@kernel(functions.trim_spaces)
+def trim_spaces(text: pa.Array, *, side: str) -> pa.Array:
+    return getattr(pc, f"ascii_{_TRIMS[side]}")(text, characters=" ")
+
+
+@kernel(functions.init_cap)
+def init_cap(text: pa.Array, *, language: str = "") -> pa.Array | Partial | None:
+    if language:
+        return None
+    (starts, small), (_, capital) = bytes_of(pc.ascii_lower(text)), bytes_of(pc.ascii_upper(text))
+    starts_word = np.append(True, ~_IS_IN_WORD[small])
+    starts_word[starts] = True
+    return for_ascii_rows(text, with_bytes(text, starts, np.where(starts_word[:-1], capital, small)))
