@@ -2,7 +2,7 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Collection, Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import MISSING, asdict, dataclass, fields
 from os import PathLike
 from typing import Any
@@ -65,12 +65,10 @@ ANALYSED_TYPES = frozenset(
 class Definitions:
     """The built-in definitions, with those of a user's file in place of any for the same type and direction."""
 
-    def __init__(self, path: str | PathLike[str] | None = None, track: Collection[str] | None = None) -> None:
-        own = _read(path) if path else []
+    def __init__(self, own: Sequence[Definition] = (), track: Collection[str] | None = None) -> None:
         built_in = {definition.processorType.lower() for definition in _built_in()}
         self.added_types = [each.processorType for each in own if each.processorType.lower() not in built_in]
-        replaced = {_key(definition) for definition in own}
-        self.in_force = [*(definition for definition in _built_in() if _key(definition) not in replaced), *own]
+        self.in_force = updated(list(_built_in()), own)
         if track is not None:
             self.in_force = _tracked(self.in_force, [track] if isinstance(track, str) else track)
         self._by_key = defaultdict(list)
@@ -85,10 +83,17 @@ def definitions_in_force(
     definitions: str | PathLike[str] | None = None, track: Collection[str] | None = None
 ) -> list[dict[str, Any]]:
     """The definitions that an analysis with these options uses, as a definitions file would hold them."""
-    return [
-        asdict(definition) | {"datasourcePropertyKeys": list(definition.datasourcePropertyKeys)}
-        for definition in Definitions(definitions, track).in_force
-    ]
+    return as_json(Definitions(read_definitions(definitions), track).in_force)
+
+
+def as_json(definitions: Sequence[Definition]) -> list[dict[str, Any]]:
+    return [asdict(each) | {"datasourcePropertyKeys": list(each.datasourcePropertyKeys)} for each in definitions]
+
+
+def updated(definitions: Sequence[Definition], newer: Sequence[Definition]) -> list[Definition]:
+    """Each newer one takes the place of those for the same type and direction."""
+    replaced = set(map(_key, newer))
+    return [*(definition for definition in definitions if _key(definition) not in replaced), *newer]
 
 
 def expression_name(key: str) -> str:
@@ -129,11 +134,14 @@ def _tracked(definitions: list[Definition], track: Collection[str]) -> list[Defi
     return [definition for definition in definitions if names(definition) & {name.lower() for name in track}]
 
 
-def _read(path: str | PathLike[str]) -> list[Definition]:
-    listed = read_json(path)
+def read_definitions(path: str | PathLike[str] | None) -> list[Definition]:
+    return checked_definitions(read_json(path), str(path)) if path else []
+
+
+def checked_definitions(listed: Any, source: str) -> list[Definition]:
     if not isinstance(listed, list):
-        raise KettleBridgeError(f"{path}: must hold a list of definitions. Put them in [ ].")
-    return [_checked(entry, f"{path}: definition {number}") for number, entry in enumerate(listed, 1)]
+        raise KettleBridgeError(f"{source}: must hold a list of definitions. Put them in [ ].")
+    return [_checked(entry, f"{source}: definition {number}") for number, entry in enumerate(listed, 1)]
 
 
 def _checked(entry: Any, place: str) -> Definition:
@@ -151,6 +159,8 @@ def _checked(entry: Any, place: str) -> Definition:
     if wrong := [key for key, value in texts.items() if not isinstance(value, str)]:
         raise KettleBridgeError(f"{place}: {quoted(wrong)} must be a string.")
     texts = {key: value.strip() for key, value in texts.items()}
+    if blank := [key for key, default in known.items() if default is MISSING and not texts[key]]:
+        raise KettleBridgeError(f"{place}: {quoted(blank)} is blank. Give it a value.")
     texts["connectionType"] = texts["connectionType"].upper()
     if texts["connectionType"] not in (SOURCE, DESTINATION):
         raise KettleBridgeError(f"{place}: connectionType is '{entry['connectionType']}'. Use SOURCE or DESTINATION.")

@@ -12,12 +12,12 @@ from kettle_bridge.engines.host_columns import row_meta
 from kettle_bridge.errors import UnsupportedError
 from kettle_bridge.lineage.analysis.datasources import Datasource
 from kettle_bridge.lineage.analysis.instance import Document
+from kettle_bridge.lineage.analysis.locations import file_properties
 from kettle_bridge.lineage.analysis.output_fields import Link, OutputField, OutputFields
 from kettle_bridge.lineage.analysis.project import Project
 from kettle_bridge.lineage.analysis.step import StepAnalysis
 from kettle_bridge.lineage.analysis.variables import Variables
 from kettle_bridge.lineage.analyzers.dispatch import analyze_step
-from kettle_bridge.lineage.analyzers.files import file_properties
 from kettle_bridge.lineage.analyzers.planned import from_plan
 from kettle_bridge.lineage.builder.projects import new_project
 from kettle_bridge.lineage.builder.transformations import analyze_transformation

@@ -7,7 +7,9 @@ from kettle_bridge.lineage import Lineage
 from tests.support.ktr import _xml, step
 
 EXAMPLE = Path(__file__).parents[2] / "examples" / "lineage_project"
+VERSION_1 = Path(__file__).with_name("version_1.json")
 DATABASE = {"name": "db", "type": "POSTGRESQL", "server": "db.example.org", "port": 5432, "database": "shop"}
+UNSET = {"name": "db", "type": "MYSQL", "server": "${dw.host}", "port": "${dw.port}", "database": "${dw.name}"}
 
 
 def _parameters(parameters):
@@ -75,6 +77,16 @@ def table(table="out", name="Write", /, **columns):
 def upper(source, target=None, name="Upper"):
     line = {"in_stream_name": source, "out_stream_name": target, "lower_upper": "upper"}
     return step("StringOperations", name, fields={"field": line})
+
+
+def clinic(folder):
+    """A project that keeps its connection in variables: one feed writes `visits`, and two read it."""
+    ktr(folder / "load" / "import.ktr", csv("id", "day", "note"), table("visits"), connection=UNSET)
+    ktr(folder / "marts" / "copy.ktr", query("select id, day from visits"), table("copied"), connection=UNSET)
+    count = query("select count(*) as n from visits v join days d on d.day = v.day")
+    ktr(folder / "marts" / "daily" / "count.ktr", count, table("counts"), connection=UNSET)
+    kjb(folder / "load" / "all.kjb", runs("import.ktr"), runs("absent.ktr"))
+    return folder
 
 
 def analyzed(folder, *steps, **options):

@@ -4,7 +4,6 @@ import threading
 import uuid
 from datetime import datetime
 from http.server import BaseHTTPRequestHandler, HTTPServer
-from pathlib import Path
 from urllib.parse import urlparse
 
 import networkx
@@ -13,10 +12,21 @@ import pytest
 from kettle_bridge import KettleBridgeError
 from kettle_bridge.cli.main import main
 from kettle_bridge.lineage import Lineage
-from tests.lineage.projects import DATABASE, EXAMPLE, analyzed, csv, kjb, ktr, query, runs, starts, table, written
+from tests.lineage.projects import (
+    DATABASE,
+    EXAMPLE,
+    VERSION_1,
+    analyzed,
+    csv,
+    kjb,
+    ktr,
+    query,
+    runs,
+    starts,
+    table,
+    written,
+)
 from tests.support.ktr import step
-
-VERSION_1 = Path(__file__).with_name("version_1.json")
 
 
 def events_of(lineage, folder):
@@ -183,3 +193,15 @@ def test_no_secret_is_in_any_output(tmp_path, caplog):
     assert starts(lineage, "a", "shop.public.out") == {"t: a"}
     for text in (*written(lineage, tmp_path).values(), caplog.text):
         assert "hunter" not in text
+
+
+def test_static_lineage_can_be_run_events(example, tmp_path):
+    assert main(["lineage", str(EXAMPLE), "--run-events", "--output", str(tmp_path / "runs.jsonl")]) == 0
+    events = [json.loads(line) for line in (tmp_path / "runs.jsonl").read_text().splitlines()]
+    starts, ends = events[::2], events[1::2]
+    assert {(start["eventType"], end["eventType"]) for start, end in zip(starts, ends, strict=True)} == {
+        ("START", "COMPLETE")
+    }
+    assert [each["run"]["runId"] for each in starts] == [each["run"]["runId"] for each in ends]
+    assert len({each["run"]["runId"] for each in ends}) == 4
+    assert [each["outputs"] for each in ends] == [each["outputs"] for each in events_of(example, tmp_path)]

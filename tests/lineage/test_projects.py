@@ -2,7 +2,7 @@ import pytest
 
 from kettle_bridge.cli.main import main
 from kettle_bridge.lineage import Lineage
-from tests.lineage.projects import DATABASE, csv, kjb, ktr, named, query, runs, starts, table, upper, ways
+from tests.lineage.projects import csv, kjb, ktr, named, query, runs, starts, table, upper, ways
 from tests.support.ktr import step
 
 
@@ -82,10 +82,9 @@ def test_a_variable_that_depends_on_the_way_through_a_job_is_unresolved(tmp_path
         ("${X}", {}),
         ("%%X%%", {}),
         ("${X}", {"parameters": {"X": ""}}),
-        ("t", {"connection": DATABASE | {"server": "${X}"}}),
     ],
 )
-def test_an_unresolved_variable_never_merges_two_datasources(tmp_path, name, options):
+def test_an_unknown_table_name_never_merges_two_datasources(tmp_path, name, options):
     ktr(tmp_path / "a.ktr", csv("a"), table(name), **options)
     ktr(tmp_path / "b.ktr", query(f"select a from {name}"), **options)
     assert Lineage.analyze(tmp_path).feeds["a.ktr"].downstream == []

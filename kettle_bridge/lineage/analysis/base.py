@@ -61,7 +61,7 @@ class Analysis:
     def database(self) -> Database:
         """The database of the `connection` option, which becomes a dependency."""
         database = database_of(self.instance.document.root, self.option("connection"), self.resolve)
-        connection = self.project.catalog.connection(database.connection, database.address, self.instance.label)
+        connection = self.project.catalog.connection(database.connection, database.address)
         self.graph.link(connection, "dependencyof", self.node)
         return database
 

@@ -2,10 +2,11 @@
 
 import re
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from kettle_bridge.documents.element import Element
 from kettle_bridge.documents.variables import names_in
+from kettle_bridge.lineage.analysis.jdbc_urls import JdbcAddress, parse_jdbc_url, parse_oracle_target
 
 
 @dataclass(frozen=True)
@@ -15,22 +16,27 @@ class _Product:
     port: str = ""
     schema: str = ""  # the one that a bare table name is in
     has_schemas: bool = True
+    schema_is_user: bool = False
 
 
 _MYSQL = _Product("mysql", "mysql", "3306", has_schemas=False)
 _SQL_SERVER = _Product("mssql", "tsql", "1433", "dbo")
 _HIVE = _Product("hive", "hive", "10000", has_schemas=False)
+# By Kettle's type of connection, or by the word after `jdbc:`.
 _PRODUCTS = {
     "POSTGRESQL": _Product("postgres", "postgres", "5432", "public"),
     "GREENPLUM": _Product("postgres", "postgres", "5432", "public"),
     "REDSHIFT": _Product("redshift", "redshift", "5439", "public"),
-    "ORACLE": _Product("oracle", "oracle", "1521"),
+    "ORACLE": _Product("oracle", "oracle", "1521", schema_is_user=True),
     "SQLITE": _Product("sqlite", "sqlite"),
     "TERADATA": _Product("teradata", "teradata", "1025", has_schemas=False),
-    "SNOWFLAKEHV": _Product("snowflake", "snowflake", schema="public"),
+    **dict.fromkeys(("SNOWFLAKEHV", "SNOWFLAKE"), _Product("snowflake", "snowflake", "443", "public")),
     "H2": _Product("h2", schema="public"),
+    "DB2": _Product("db2", port="50000", schema_is_user=True),
+    "TRINO": _Product("trino", "trino", "443"),
+    "CASSANDRA": _Product("cassandra", port="9042", has_schemas=False),
     **dict.fromkeys(("MYSQL", "MARIADB", "INFOBRIGHT", "INFINIDB"), _MYSQL),
-    **dict.fromkeys(("MSSQL", "MSSQLNATIVE", "AZURESQLDB"), _SQL_SERVER),
+    **dict.fromkeys(("MSSQL", "MSSQLNATIVE", "AZURESQLDB", "SQLSERVER"), _SQL_SERVER),
     **dict.fromkeys(("HIVE", "HIVE2", "IMPALA"), _HIVE),
 }
 _VARIABLE = re.compile(r"(\$\{[^}]*\}|%%.*?%%)")
@@ -71,23 +77,44 @@ def database_of(root: Element, name: str, resolve: Callable[[str | None], str]) 
     element = connection_named(root, name)
     if element is None:  # it is in shared.xml or a repository, where the name is unique
         return Database(name, f"connection://{name or '${connection}'}")
-    kind = (element.text("type") or "database").upper()
-    product = _PRODUCTS.get(kind) or _Product(re.sub(r"\W", "", kind.lower()))
-    attributes = {each.text("code"): resolve(each.text("attribute")) for each in element.all("attributes/attribute")}
-    database = resolve(element.text("database"))
+    kind, database = (element.text("type") or "database").upper(), resolve(element.text("database"))
+    attributes = {
+        str(each.text("code")): resolve(each.text("attribute")) for each in element.all("attributes/attribute")
+    }
+
+    def extra(option: str) -> str:
+        return attributes.get(f"EXTRA_OPTION_{kind}.{option}", "")
+
+    url = attributes.get("CUSTOM_URL", "") if kind == "GENERIC" else ""
+    port = attributes.get("PORT_NUMBER") or resolve(element.text("port"))
+    address = parse_jdbc_url(url) or JdbcAddress(
+        kind, resolve(element.text("server")), port, re.split("[?;]", database)[0], extra("schema"), extra("instance")
+    )
+    if kind == "ORACLE":
+        is_descriptor = database.lstrip().startswith("(")
+        address = parse_oracle_target(database) if is_descriptor else replace(address, database=database.lstrip("/:"))
+    product = _PRODUCTS.get(address.product.upper()) or _Product(re.sub(r"\W", "", address.product.lower()))
     if element.text("access") == "JNDI":
         server, database = f"jndi://{database}", ""
-    elif kind == "GENERIC" and attributes.get("CUSTOM_URL"):
-        server, database = _without_login(attributes["CUSTOM_URL"]), ""
+    elif url and not parse_jdbc_url(url):
+        server, database = _without_login(url), ""
+    elif product.scheme == "sqlite" or (product.scheme == "h2" and not address.host):
+        server, database = f"{product.scheme}://{address.database}".replace("\\", "/"), ""
     else:
-        port = resolve(element.text("port"))
-        port = product.port if port in ("", "-1") else port
-        server = f"{product.scheme}://{_lower(resolve(element.text('server')))}{':' if port else ''}{port}"
-        if instance := next((value for code, value in attributes.items() if str(code).endswith(".instance")), ""):
-            server += f";{_lower(instance)}"
-    own_schema = resolve(element.text("username")) if kind == "ORACLE" else product.schema
-    schema = attributes.get("PREFERRED_SCHEMA_NAME") or own_schema
-    return Database(name, server, re.split("[?;]", database)[0], schema, product.dialect, product.has_schemas)
+        server, database = _server(product, address), address.database
+    user = address.user or resolve(element.text("username"))
+    schema = (
+        attributes.get("PREFERRED_SCHEMA_NAME")
+        or address.schema
+        or (user if product.schema_is_user else product.schema)
+    )
+    return Database(name, server, database, schema, product.dialect, product.has_schemas)
+
+
+def _server(product: _Product, address: JdbcAddress) -> str:
+    port = product.port if address.port in ("", "-1") else address.port
+    instance = f";{address.instance}" if address.instance else ""
+    return _lower(f"{product.scheme}://{address.host}{':' if port else ''}{port}{instance}")
 
 
 def _without_login(url: str) -> str:

@@ -27,7 +27,7 @@ class Files:
         self._documents: dict[Path, Document | None] = {}
         self.paths = list(dict.fromkeys(file for path in paths for file in self._files_at(path)))
         folders = [path if path.is_dir() else path.parent for path in map(_absolute, paths) if path.exists()]
-        self._root = Path(os.path.commonpath(folders or [Path()]))
+        self.root = Path(os.path.commonpath(folders or [Path()]))
         self.looked_for: set[Path] = set()  # files other than `paths` that the result depends on, present or not
         self._by_name = defaultdict(list)
         for path in self.paths:
@@ -39,7 +39,7 @@ class Files:
         return [document for document in self._documents.values() if document]
 
     def label(self, path: Path) -> str:
-        return Path(os.path.relpath(path, self._root)).as_posix()
+        return Path(os.path.relpath(path, self.root)).as_posix()
 
     def put(self, document: Document) -> None:
         """Use this document, whatever its file holds by now."""
@@ -95,7 +95,7 @@ class Files:
     def missing(self, location: str, beside: Path) -> str:
         """The end of a sentence about a file that is not there."""
         path, unset = local_path(location, beside), names_in(location)
-        is_inside = path.is_relative_to(self._root) and (not unset or location.startswith("file:"))
+        is_inside = path.is_relative_to(self.root) and (not unset or location.startswith("file:"))
         advice = f"Pass a value for {quoted(unset)}." if unset else "Check the path."
         return f"is missing: {self.label(path) if is_inside else location}. {advice}"
 

@@ -131,6 +131,7 @@ class Project:
                     self.graph.link(node, "inputs", step)
         for document in self.files.documents:
             self._secrets.update(secrets_in(document.root, {**document.parameters, **self.given}))
+        self.catalog.mark_assumed()
         redactor = Redactor(self._secrets)
         redactor.clean(self.graph)
         return self.graph, list(dict.fromkeys(map(redactor.text, self._problems))), redactor
@@ -140,7 +141,7 @@ class Project:
         size = 0
         while size != len(self.graph.nodes):
             size = len(self.graph.nodes)
-            self.catalog.name_star_users()
+            self.catalog.expand_stars()
             for rest in breadth_first(self.undeclared, lambda rest: rest.children):
                 rest.spread()
 

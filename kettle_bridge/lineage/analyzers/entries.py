@@ -4,10 +4,9 @@ import re
 
 from kettle_bridge.documents.variables import read_properties
 from kettle_bridge.lineage.analysis.entry import EntryAnalysis
+from kettle_bridge.lineage.analysis.locations import file_properties, service_properties
 from kettle_bridge.lineage.analysis.variables import RunTimeValue, Value
-from kettle_bridge.lineage.analyzers.files import file_properties
 from kettle_bridge.lineage.analyzers.registry import analyzes_entries
-from kettle_bridge.lineage.analyzers.services import service_properties
 from kettle_bridge.lineage.analyzers.variables import ENTRY_LEVELS
 
 

@@ -1,12 +1,11 @@
 """Steps that read or write text, CSV, Excel, JSON and XML files."""
 
-import posixpath
 import re
 from collections.abc import Iterator
 
 from kettle_bridge.documents.element import Element
-from kettle_bridge.documents.variables import names_in
 from kettle_bridge.lineage.analysis.datasources import Datasource
+from kettle_bridge.lineage.analysis.locations import file_properties
 from kettle_bridge.lineage.analysis.output_fields import Link, OutputField, links_from
 from kettle_bridge.lineage.analysis.step import StepAnalysis
 from kettle_bridge.lineage.analyzers.planned import from_plan, settings_of
@@ -30,17 +29,6 @@ _FILE_FACTS = {
 _CSV = ("CsvInput", "ParallelGzipCsvInput")
 _PARSERS = ("JsonInput", "getXMLData", "YamlInput")
 _KEEP_INCOMING_FIELDS = (*_PARSERS, "LoadFileInput", "PropertyInput", "GetFileNames")
-
-
-def file_properties(location: str) -> dict[str, str]:
-    """What definitions can use of a file, spelled one way for all who name it."""
-    location = location.strip().replace("\\", "/")
-    location = re.sub(r"^file:/*(?=/)(/(?=\w:))?", "", location).replace("%25", "%").replace("%20", " ")
-    scheme, separator, path = location.rpartition("://")
-    path = re.sub(r"^[^/]*@", "", path) if scheme else path
-    # `..` after a variable cannot be worked out.
-    path = re.sub("//+", "/", path) if names_in(path) or not path else posixpath.normpath(path)
-    return {"path": scheme + separator + path, "file_name": posixpath.basename(path) or path}
 
 
 def _listed_files(step: StepAnalysis) -> Iterator[dict[str, str]]:

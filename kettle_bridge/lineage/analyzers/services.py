@@ -1,7 +1,6 @@
 """HTTP and REST calls, and Kafka."""
 
-import re
-
+from kettle_bridge.lineage.analysis.locations import service_properties
 from kettle_bridge.lineage.analysis.output_fields import Link, links_from
 from kettle_bridge.lineage.analysis.step import StepAnalysis
 from kettle_bridge.lineage.analyzers.registry import analyzes_steps
@@ -16,11 +15,6 @@ _SENT = (
     ("headers/header", "field", "name"),
 )
 _RESULTS = {"name": "String", "code": "Integer", "response_time": "Integer", "response_header": "String"}
-
-
-def service_properties(url: str) -> dict[str, str]:
-    """A service is its URL without the login and the query, where keys and passwords go."""
-    return {"url": re.sub(r"(?<=://)[^/]*@", "", re.split("[?#]", url.strip())[0]).rstrip("/")}
 
 
 @analyzes_steps("HTTP", "HTTPPOST", "Rest")

@@ -1,6 +1,5 @@
 """OpenLineage events, made of the official client's classes: job events, or run events for a profile."""
 
-import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from datetime import datetime, timezone
@@ -17,11 +16,13 @@ from openlineage.client.facet_v2 import (
     schema_dataset,
 )
 from openlineage.client.serde import Serde
+from openlineage.client.uuid import generate_new_uuid
 
 from kettle_bridge.errors import KettleBridgeError
 from kettle_bridge.errors.masking import masked
 from kettle_bridge.lineage.exports.column_flows import ColumnFlows, Contribution
-from kettle_bridge.lineage.graph import DOCUMENTS, FILE, STEP, TABLE, Graph, Node, distinct
+from kettle_bridge.lineage.exports.dataset_names import dataset_name
+from kettle_bridge.lineage.graph import DOCUMENTS, STEP, Graph, Node, distinct
 from kettle_bridge.lineage.queries import named_columns
 from kettle_bridge.lineage.traversal import breadth_first
 from kettle_bridge.steps.registry import has_trait
@@ -29,17 +30,16 @@ from kettle_bridge.steps.traits import Trait
 
 PRODUCER = f"pkg:pypi/kettle-bridge@{version('kettle-bridge')}"
 _DIRECT = ("identity", "transformation", "aggregation")
-_ADDRESS = re.compile(r"([\w+.:-]+://[^/]*)/?(.*)", re.DOTALL)
 
 Profile = dict[str, Any] | None
 
 
-def to_json_lines(graph: Graph, profile: Profile, namespace: str) -> str:
-    return "".join(Serde.to_json(event) + "\n" for event in _events(graph, profile, namespace))
+def to_json_lines(graph: Graph, profile: Profile, namespace: str, run_events: bool) -> str:
+    return "".join(Serde.to_json(event) + "\n" for event in _events(graph, profile, namespace, run_events))
 
 
-def send(graph: Graph, profile: Profile, namespace: str, client: OpenLineageClient | None) -> int:
-    events = list(_events(graph, profile, namespace))
+def send(graph: Graph, profile: Profile, namespace: str, run_events: bool, client: OpenLineageClient | None) -> int:
+    events = list(_events(graph, profile, namespace, run_events))
     sent = 0
     try:
         sender = client or _configured_client()
@@ -66,7 +66,7 @@ def _configured_client() -> OpenLineageClient:
     return client
 
 
-def _events(graph: Graph, profile: Profile, namespace: str) -> Iterator[Any]:
+def _events(graph: Graph, profile: Profile, namespace: str, run_events: bool) -> Iterator[Any]:
     now = datetime.now(timezone.utc).isoformat()
     for path, documents in _by_path(graph).items():
         is_run = profile is not None and profile["path"] == path
@@ -79,6 +79,9 @@ def _events(graph: Graph, profile: Profile, namespace: str) -> Iterator[Any]:
         }
         if profile and is_run:
             yield from _run_events(profile, event)
+        elif run_events:
+            stand_in = {"runId": str(generate_new_uuid()), "startTime": now, "endTime": now, "status": "succeeded"}
+            yield from _run_events(stand_in | {"errors": []}, event)
         else:
             yield event_v2.JobEvent(eventTime=now, **event)
 
@@ -127,17 +130,6 @@ def _run_events(profile: dict[str, Any], event: dict[str, Any]) -> Iterator[even
     yield event_v2.RunEvent(eventTime=profile["endTime"], eventType=end, run=event_v2.Run(run_id, facets), **event)
 
 
-def _address(datasource: Node) -> tuple[str, str]:
-    """Its namespace and name."""
-    identity = datasource.properties["identity"]
-    if address := _ADDRESS.fullmatch(identity):
-        return address[1], address[2] or "/"
-    if datasource.type == TABLE and "/" in identity:
-        namespace, _, name = identity.partition("/")
-        return namespace, name
-    return "file" if datasource.type == FILE else datasource.properties["datasourceType"], identity
-
-
 def _schema(graph: Graph, datasource: Node) -> dict[str, Any]:
     fields = [schema_dataset.SchemaDatasetFacetFields(column.name) for column in named_columns(graph, [datasource])]
     return {"schema": schema_dataset.SchemaDatasetFacet(fields, producer=PRODUCER)} if fields else {}
@@ -145,7 +137,7 @@ def _schema(graph: Graph, datasource: Node) -> dict[str, Any]:
 
 def _inputs(graph: Graph, parts: list[Node]) -> list[event_v2.InputDataset]:
     sources = distinct(source for part in parts for source in graph.sources(part, "isreadby"))
-    return [event_v2.InputDataset(*_address(source), facets=_schema(graph, source)) for source in sources]
+    return [event_v2.InputDataset(*dataset_name(source), facets=_schema(graph, source)) for source in sources]
 
 
 def _outputs(graph: Graph, parts: list[Node], counts: dict[str, Any]) -> list[event_v2.OutputDataset]:
@@ -170,7 +162,7 @@ def _outputs(graph: Graph, parts: list[Node], counts: dict[str, Any]) -> list[ev
             output_facets["outputStatistics"] = output_statistics_output_dataset.OutputStatisticsOutputDatasetFacet(
                 sum(counts[step.name]["written"] for step in steps), producer=PRODUCER
             )
-        outputs.append(event_v2.OutputDataset(*_address(destination), facets=facets, outputFacets=output_facets))
+        outputs.append(event_v2.OutputDataset(*dataset_name(destination), facets=facets, outputFacets=output_facets))
     return outputs
 
 
@@ -183,7 +175,7 @@ def _input_fields(contributions: Iterable[Contribution]) -> list[column_lineage_
             column_lineage_dataset.Transformation(kind, each.kind.upper(), description or None)
         )
     return [
-        column_lineage_dataset.InputField(*_address(column.owner), column.name, transformations)
+        column_lineage_dataset.InputField(*dataset_name(column.owner), column.name, transformations)
         for column, transformations in by_column.items()
         if column.owner
     ]

@@ -27,13 +27,22 @@ _COMPOUND = {
 _KEYS = ("shape", "size", *_COMPOUND)
 
 
-def styles_in_force(path: str | PathLike[str] | None) -> dict[str, dict[str, Any]]:
-    given = read_json(path) if path else {}
+Styles = dict[str, dict[str, Any]]
+
+
+def read_styles(path: str | PathLike[str] | None) -> Styles:
+    return checked_styles(read_json(path), str(path)) if path else {}
+
+
+def checked_styles(given: Any, source: str) -> Styles:
     if not isinstance(given, dict):
-        raise KettleBridgeError(f"{path}: must hold an object with a style for 'feed' or a type of datasource.")
-    own = {name: _checked(style, f"{path}: style '{name}'") for name, style in given.items()}
+        raise KettleBridgeError(f"{source}: must hold an object with a style for 'feed' or a type of datasource.")
+    return {name: _checked(style, f"{source}: style '{name}'") for name, style in given.items()}
+
+
+def styles_in_force(given: Styles) -> Styles:
     # In Kylo a job is a feed like any other.
-    own["job"] = own.get("feed", {}) | own.get("job", {})
+    own = given | {"job": given.get("feed", {}) | given.get("job", {})}
     return {name: _DEFAULTS.get(name, _DEFAULTS["datasource"]) | own.get(name, {}) for name in (*_DEFAULTS, *own)}
 
 

@@ -1,36 +1,19 @@
-// Draws a scene that is laid out, and moves around in it. Names only ever go in as text.
+// Draws a scene that is laid out, as SVG.
 
-// Below this, text cannot be read, so a view starts on a part of the scene instead.
-const SMALLEST_START = 0.68;
-const MARGIN = 22;
+const ARROWS = ["plain", "origin", "impact", "order", "success", "failure"];
+// A hop that is taken on one outcome carries a tick or a cross, so that colour is not the only sign.
+const CROSS = "M-3,-3 L3,3 M3,-3 L-3,3";
+const MARKS = new Map([
+  ["success", "M-3.5,0 L-1,3 L3.5,-3"],
+  ["failure", CROSS],
+  ["error", CROSS],
+]);
 
-const canvas = d3.select("#canvas");
-const stage = d3.select("#scene");
-const zoom = d3.behavior
-  .zoom()
-  .scaleExtent([0.02, 3])
-  .on("zoom", () => stage.attr("transform", `translate(${d3.event.translate}) scale(${d3.event.scale})`));
-canvas.call(zoom).on("dblclick.zoom", null);
-
-const ARROWS = ["plain", "origin", "impact", "order"];
-canvas
-  .select("defs")
-  .selectAll("marker")
-  .data(ARROWS)
-  .enter()
-  .append("marker")
-  .attr({ viewBox: "0 0 8 8", refX: 7, refY: 4, markerWidth: 8, markerHeight: 8, orient: "auto" })
-  .attr({ id: (kind) => `arrow-${kind}`, class: (kind) => kind, markerUnits: "userSpaceOnUse" })
-  .append("path")
-  .attr("d", "M0,0 L8,4 L0,8 Z");
-
-const curve = d3.svg
-  .line()
-  .interpolate("basis")
-  .x((point) => point.x)
-  .y((point) => point.y);
-const classes = (...names) => names.filter(Boolean).join(" ");
-const windowSize = () => canvas.node().getBoundingClientRect();
+for (const kind of ARROWS) {
+  const size = { viewBox: "0 0 8 8", refX: 7, refY: 4, markerWidth: 8, markerHeight: 8, markerUnits: "userSpaceOnUse" };
+  const arrow = svg("path", { d: "M0,0 L8,4 L0,8 Z" });
+  canvas.querySelector("defs").append(svg("marker", { id: `arrow-${kind}`, class: kind, orient: "auto", ...size }, arrow));
+}
 
 function roundedBox(width, height, radius) {
   const arc = (x, y) => `a${radius},${radius} 0 0 1 ${x * radius},${y * radius}`;
@@ -51,132 +34,121 @@ function outline({ innerWidth: width, innerHeight: height, head, style }) {
   return roundedBox(width, height, isRound ? height / 2 : shape === "square" ? 1 : 7);
 }
 
-function draw(scene, selected, lineage, onClick) {
-  stage.selectAll("*").remove();
-  const lightsRows = Boolean(lineage) && scene.cards.some((card) => card.values);
-  for (const card of scene.cards) card.rows = rowsOf(card, lineage);
-  const links = drawLinks(scene.links, lightsRows);
-  if (lightsRows) drawLinks(rowLinks(scene, lineage), false);
-  drawLabels(scene.links.filter((link) => link.label && link.middle));
-  const clicked = (node) => {
-    d3.event.stopPropagation();
-    if (!d3.event.defaultPrevented) onClick(node); // the end of a drag is no click
+/** Gives the element that stands for each node. `onChoose` gets the node that is clicked or entered. */
+function draw(scene, selected, lineage, onChoose) {
+  const elements = new Map();
+  const choosable = (made, node, card) => {
+    const choose = (event) => {
+      event.stopPropagation();
+      event.preventDefault();
+      if (event.type === "keydown" || !wasDragged) onChoose(node);
+    };
+    made.setAttribute("tabindex", 0);
+    made.addEventListener("click", choose);
+    made.addEventListener("keydown", (event) => ["Enter", " "].includes(event.key) && choose(event));
+    made.addEventListener("focus", () => made.matches(":focus-visible") && bringIntoSight(card));
+    return elements.set(node, made).get(node);
   };
-  const isDim = (card) => lightsRows && card.values && !card.values.some(lineage.sideOf);
-  const cards = stage
-    .append("g")
-    .selectAll("g")
-    .data(scene.cards)
-    .enter()
-    .append("g")
-    .attr("class", (card) =>
-      classes(
-        "card",
-        card.doubtful && "doubtful",
-        card.idle && "idle",
-        isDim(card) && "dim",
-        card.node === selected ? "selected" : lineage?.sideOf(card.node),
-      ),
-    )
-    .attr("transform", (card) => `translate(${card.x},${card.y}) scale(${card.scale})`)
-    .on("click", (card) => clicked(card.node))
-    .on("mouseenter", (card) => lineage || links.classed("near", (link) => card.links.includes(link)))
-    .on("mouseleave", () => links.classed("near", false));
-  drawHeads(cards);
-  drawRows(cards, lineage, clicked);
-  canvas.on("click", () => clicked(null));
+  const lightsRows = Boolean(lineage) && scene.cards.some((card) => card.values);
+  for (const card of scene.cards) card.rows = rowsShown(card, lineage);
+  const lines = new Map(scene.links.map((link) => [link, drawLink(link, lightsRows)]));
+  const cards = scene.cards.map((card) => {
+    const made = drawCard(card, card.node === selected ? "selected" : lineage?.sideOf(card.node));
+    made.classList.toggle("dim", Boolean(lightsRows && card.values && !card.values.some(lineage.sideOf)));
+    card.rows.forEach((value, at) => {
+      const row = drawRow(card, value, at, lineage);
+      made.append(value.more ? row : choosable(row, value, card));
+    });
+    const light = (isNear) => card.links.forEach((link) => lines.get(link).classList.toggle("near", isNear));
+    made.addEventListener("mouseenter", () => light(!lineage));
+    made.addEventListener("mouseleave", () => light(false));
+    return choosable(made, card.node, card);
+  });
+  const lit = lightsRows ? rowLinks(scene, lineage).map((link) => drawLink(link, false)) : [];
+  fill("scene", [...lines.values()], lit, scene.links.map(drawLabel), cards);
+  return elements;
 }
 
-function drawLinks(links, areDim) {
-  return stage
-    .append("g")
-    .selectAll("path")
-    .data(links)
-    .enter()
-    .append("path")
-    .attr("class", (link) => classes("link", link.kind, link.assumed && "assumed", areDim && "dim"))
-    .attr("marker-end", (link) => `url(#arrow-${ARROWS.includes(link.kind) ? link.kind : "plain"})`)
-    .attr("d", (link) => curve(link.points));
+function drawLink({ kind, assumed, path }, isDim) {
+  const arrow = ARROWS.includes(kind) ? kind : kind === "error" ? "failure" : "plain";
+  const end = kind === "maybe" ? {} : { "marker-end": `url(#arrow-${arrow})` };
+  return svg("path", { class: classes("link", kind, assumed && "assumed", isDim && "dim"), d: path, ...end });
 }
 
-function drawLabels(links) {
-  const labels = stage
-    .append("g")
-    .selectAll("g")
-    .data(links)
-    .enter()
-    .append("g")
-    .attr({ class: "label", transform: (link) => `translate(${link.middle.x},${link.middle.y})` });
-  const width = (link) => widthOf(link.label, LABEL_FONT) + 6;
-  labels.append("rect").attr({ x: (link) => -width(link) / 2, y: -8, width, height: 16 });
-  labels
-    .append("text")
-    .attr({ "text-anchor": "middle", y: 4 })
-    .text((link) => link.label);
-  labels.append("title").text((link) => link.text);
-}
-
-const isBare = (card) => ["icon", "text"].includes(card.style?.shape);
-
-/** The colour of a card's text, where the usual one will not do. */
-function inkOf(card) {
-  const { font, color } = card.style ?? {};
-  const isDark = color?.background && !isBare(card) && d3.lab(color.background).l < 60;
-  return font?.color ?? (isDark ? "white" : null);
-}
-
-function drawHeads(cards) {
-  cards.append("title").text((card) => `${card.title}\n${placeOf(card.node)}`);
-  cards
-    .append("path")
-    .attr({ class: "outline", d: outline })
-    .style("fill", (card) => (isBare(card) ? "transparent" : card.style?.color?.background))
-    .style("stroke", (card) => (isBare(card) ? "none" : card.style?.color && (card.style.color.border ?? "#7c8797")));
-  for (const [part, aboveEnd] of [
-    ["title", 24],
-    ["subtitle", 9],
-  ]) {
-    cards
-      .append("text")
-      .attr({ class: part, x: (card) => card.inset, y: (card) => card.head - aboveEnd })
-      .style({ font: (card) => card.fonts[part], fill: inkOf })
-      .text((card) => shortened(card[part], card.fonts[part], card.textWidth));
+function drawLabel({ kind, label, labelWidth, text, middle }) {
+  const transform = `translate(${pair(middle)})`;
+  if (MARKS.has(kind)) {
+    const parts = [svg("title", {}, `on ${kind}`), svg("circle", { r: 7 }), svg("path", { d: MARKS.get(kind) })];
+    return svg("g", { class: `mark ${kind}`, transform }, parts);
   }
-  cards
-    .filter((card) => card.style?.icon)
-    .append("text")
-    .attr({ class: "icon", x: (card) => card.inset - 15, y: (card) => card.head - 15, "text-anchor": "middle" })
-    .style("font-family", ({ style }) => style.icon.face)
-    .style("font-size", ({ style }) => `${Math.min(style.icon.size ?? 18, 24)}px`)
-    .style("fill", (card) => card.style.icon.color ?? inkOf(card))
-    .text(({ style }) => style.icon.code);
+  if (!label) return null;
+  const behind = svg("rect", { x: -labelWidth / 2, y: -9, width: labelWidth, height: 18 });
+  const words = svg("text", { "text-anchor": "middle", y: 4 }, label);
+  return svg("g", { class: "label", transform }, behind, words, svg("title", {}, text));
 }
 
-function drawRows(cards, lineage, clicked) {
-  const rows = cards
-    .selectAll("g")
-    .data((card) => card.rows.map((value, at) => ({ card, value, at })))
-    .enter()
-    .append("g")
-    .attr("class", ({ value }) =>
-      value.more
-        ? "row more"
-        : classes(
-            "row",
-            value.properties.passthrough ? "passes" : value.role === "field" && "made",
-            lineage?.sideOf(value),
-          ),
-    )
-    .attr("transform", ({ card, at }) => `translate(0,${card.head + at * ROW})`)
-    .on("click", ({ card, value }) => clicked(value.more ? card.node : value));
-  rows.append("rect").attr({ x: 3, rx: 3, width: ({ card }) => card.innerWidth - 6, height: ROW - 1 });
-  const text = (value) => (value.more ? `${value.more} more` : value.name);
-  rows
-    .append("text")
-    .attr({ x: ({ card }) => card.inset, y: 13.5, "font-size": 12 })
-    .style("fill", ({ card, value }) => (lineage?.sideOf(value) ? null : inkOf(card)))
-    .text(({ card, value }) => shortened(text(value), card.fonts.row, card.textWidth));
-  rows.append("title").text(({ value }) => text(value));
+/** From 0 for black to 1 for white. */
+function brightnessOf(colour) {
+  for (const paint of ["white", colour]) {
+    ruler.fillStyle = paint;
+    ruler.fillRect(0, 0, 1, 1);
+  }
+  const [red, green, blue] = ruler.getImageData(0, 0, 1, 1).data;
+  return (0.299 * red + 0.587 * green + 0.114 * blue) / 255;
+}
+
+/** A style's colours. In the dark theme a pale card turns dark, unless the style fixes the colour of its text. */
+function paintOf(style) {
+  const { font, color, shape } = style ?? {};
+  if (["icon", "text"].includes(shape)) return { fill: "transparent", stroke: "none", ink: font?.color };
+  const [background, stroke] = [color?.background, color && (color.border ?? "#7c8797")];
+  if (!background || font?.color) return { fill: background, stroke, ink: font?.color };
+  const brightness = brightnessOf(background);
+  if (brightness < 0.88) return { fill: background, stroke, ink: brightness < 0.56 ? "white" : "black" };
+  return { fill: `light-dark(${background}, color-mix(in srgb, ${stroke} 22%, #171c24))`, stroke };
+}
+
+function drawCard(card, side) {
+  const { fill, stroke, ink } = (card.paint ??= paintOf(card.style));
+  const text = (part, lines, aboveEnd) => {
+    const spans = lines.map((line, at) => {
+      const y = card.head - aboveEnd - (lines.length - 1 - at) * LINE;
+      return svg("tspan", { x: card.inset, y }, shortened(line, card.fonts[part], card.textWidth));
+    });
+    return styled(svg("text", { class: part }, spans), { font: card.fonts[part], fill: ink });
+  };
+  const icon = card.style?.icon;
+  const iconPlace = { class: "icon", x: card.inset - 15, y: card.head - 15, "text-anchor": "middle" };
+  const iconStyle = icon && { fontFamily: icon.face, fontSize: `${Math.min(icon.size ?? 18, 24)}px` };
+  const attributes = {
+    class: classes("card", card.node.role, card.doubtful && "doubtful", card.idle && "idle", side),
+    transform: `translate(${pair(card)}) scale(${card.scale})`,
+    role: card.rows.length ? "group" : "link",
+    "aria-label": `${card.title}, ${card.subtitle}`,
+  };
+  return svg(
+    "g",
+    attributes,
+    svg("title", {}, `${card.title}\n${placeOf(card.node)}`),
+    styled(svg("path", { class: "outline", d: outline(card) }), { fill, stroke }),
+    text("title", card.lines, 25),
+    text("subtitle", [card.subtitle], 8),
+    icon && styled(svg("text", iconPlace, icon.code), { ...iconStyle, fill: icon.color ?? ink }),
+  );
+}
+
+function drawRow(card, value, at, lineage) {
+  const text = value.more ? `${value.more} more` : value.name;
+  const side = lineage?.sideOf(value);
+  const kind = value.more ? "more" : value.properties.passthrough ? "passes" : value.role === "field" && "made";
+  const words = svg("text", { x: card.inset, y: 14 }, shortened(text, card.fonts.row, card.textWidth));
+  return svg(
+    "g",
+    { class: classes("row", kind, side), transform: `translate(0,${card.head + at * ROW})`, role: "link" },
+    svg("rect", { x: 3, rx: 3, width: card.innerWidth - 6, height: ROW - 1 }),
+    styled(words, { fill: !side && card.paint.ink }),
+    svg("title", {}, text),
+  );
 }
 
 /** From row to row, for the values that are lit. A link passes over those that the scene does not show. */
@@ -187,6 +159,12 @@ function rowLinks(scene, lineage) {
       if (lineage.sideOf(value)) places.set(value, { card, y: card.y + (card.head + (at + 0.5) * ROW) * card.scale });
     });
   }
+  // In a scene that runs downwards, these links keep to the right of the cards.
+  const port = ({ card, y }, way) => {
+    const side = scene.downwards ? 1 : way * card.sign;
+    const x = centreOf(card).x + (side * card.width) / 2;
+    return [pair({ x, y }), pair({ x: x + side * 28, y })];
+  };
   return [...places].flatMap(([value, to]) => {
     const side = lineage.origins.has(value) ? lineage.origins : lineage.impact;
     const isPassed = (node) => node === value || (!places.has(node) && node.role === "field");
@@ -194,17 +172,11 @@ function rowLinks(scene, lineage) {
     return [...reach([value], before).keys()]
       .filter((node) => node !== value && places.has(node))
       .map((node) => {
-        const from = places.get(rowOfWriter(node, value)) ?? places.get(node);
-        const [start, end] = [from.card.x + from.card.width, to.card.x];
+        const [[start, out], [end, back]] = [port(places.get(rowOfWriter(node, value)) ?? places.get(node), 1), port(to, -1)];
         return {
           kind: side === lineage.origins ? "origin" : "impact",
           assumed: arriving(value, ...FLOW).some((edge) => edge.assumed && edge.source === node),
-          points: [
-            { x: start, y: from.y },
-            { x: start + 24, y: from.y },
-            { x: end - 24, y: to.y },
-            { x: end, y: to.y },
-          ],
+          path: `M${start}C${out} ${back} ${end}`,
         };
       });
   });
@@ -216,52 +188,13 @@ function rowOfWriter(field, column) {
   return targets(field, "derives").find((each) => each.owner.id === writer && each.properties.passthrough);
 }
 
-function moveTo(x, y, scale) {
-  zoom.scale(scale).translate([x, y]).event(canvas);
-}
-
-/** Show the whole scene, or, if that would be smaller than `smallest`, the part around a card. */
-function frame(scene, smallest, card) {
-  const { width, height } = windowSize();
-  const whole = Math.min((width - 2 * MARGIN) / scene.width, (height - 2 * MARGIN) / scene.height);
-  const scale = Math.min(1.15, Math.max(whole, smallest));
-  const first = d3.min(scene.cards, (each) => (scene.downwards ? each.y : each.x));
-  const focus = card ?? scene.cards.find((each) => (scene.downwards ? each.y : each.x) === first);
-  const offset = (room, size, middle) =>
-    size * scale <= room - 2 * MARGIN + 1
-      ? (room - size * scale) / 2
-      : Math.min(MARGIN, Math.max(room - MARGIN - size * scale, room / 2 - middle * scale));
-  const middle =
-    focus && (card || !scene.isOverview) ? [focus.x + focus.width / 2, focus.y + focus.height / 2] : [0, 0];
-  moveTo(offset(width, scene.width, middle[0]), offset(height, scene.height, middle[1]), scale);
-}
-
-function isInSight(card) {
-  const { width, height } = windowSize();
-  const [x, y] = [card.x + card.width / 2, card.y + card.height / 2].map(
-    (at, axis) => at * zoom.scale() + zoom.translate()[axis],
-  );
-  return x > 0 && x < width && y > 0 && y < height;
-}
-
-function zoomBy(factor) {
-  const { width, height } = windowSize();
-  const [least, most] = zoom.scaleExtent();
-  const scale = Math.min(most, Math.max(least, zoom.scale() * factor));
-  const [x, y] = [width / 2, height / 2].map((at, axis) => at - ((at - zoom.translate()[axis]) * scale) / zoom.scale());
-  moveTo(x, y, scale);
-}
-
+/** It explains only the kinds of link that are drawn. */
 function drawLegend(scene) {
-  const legend = d3.select("#legend").text("");
-  for (const [kind, meaning] of scene.legend) {
-    const item = legend.append("span");
-    item
-      .append("svg")
-      .attr({ width: 22, height: 8 })
-      .append("path")
-      .attr({ class: `link ${kind}`, d: "M0,4 H22" });
-    item.append("span").text(meaning);
-  }
-  if (scene.note) legend.append("strong").text(scene.note);
+  const isDrawn = ([kind]) => canvas.querySelector(`.link${kind ? `.${kind}` : '[class="link"]'}`);
+  const item = ([kind, meaning]) => {
+    const line = svg("path", { class: `link ${kind}`, d: "M0,8 H34" });
+    const sample = svg("svg", { width: 34, height: 16 }, line, drawLabel({ kind, middle: { x: 17, y: 8 } }));
+    return element("span", {}, sample, meaning);
+  };
+  fill("legend", scene.legend.filter(isDrawn).map(item), scene.note && element("strong", {}, scene.note));
 }

@@ -1,16 +1,20 @@
-// Gives each card its size and place, and each link its points.
+// Gives each card its size and place, and each link its curve, so that a scene fills the window as well as it can.
 
 const HEAD = 42;
-const ROW = 19;
-const PADDING = 12;
-const WIDEST_TEXT = 215;
-const GAP = 36;
-// dagre needs many seconds for more than this in one piece.
-const MOST_FOR_DAGRE = 700;
+const LINE = 16;
+const ROW = 20;
+const PADDING = 10;
+const WIDEST_TEXT = 230;
+const GAP = 22;
+const TURN = 44;
+// Below this scale, text is too small to read.
+const READABLE = 0.86;
+// A card shows fewer of its rows where that makes the scene fit.
+const ROW_LIMITS = [12, 6, 3];
 
 const FACE = getComputedStyle(document.body).fontFamily;
-const LABEL_FONT = '11.5px ui-monospace, "Liberation Mono", monospace';
-const ruler = document.createElement("canvas").getContext("2d");
+const LABEL_FONT = '12px ui-monospace, "Liberation Mono", monospace';
+const ruler = document.createElement("canvas").getContext("2d", { willReadFrequently: true });
 
 function widthOf(text, font) {
   ruler.font = font;
@@ -26,138 +30,171 @@ function shortened(text, font, width) {
   return short;
 }
 
+/** A long title is broken near its middle, after a space or sign if there is one. */
+function linesOf(title, font) {
+  if (widthOf(title, font) <= WIDEST_TEXT * 0.85) return [title];
+  const breaks = [...title.matchAll(/[\s_./-]/g)].map((found) => found.index + 1);
+  const offCentre = (at) => Math.abs(at - title.length / 2);
+  const [nearest] = breaks.filter((at) => offCentre(at) < title.length / 4).sort((one, other) => offCentre(one) - offCentre(other));
+  const at = nearest ?? Math.ceil(title.length / 2);
+  return [title.slice(0, at), title.slice(at)];
+}
+
 function measure(card) {
   const { size = 25, font = {}, shape, icon } = card.style ?? {};
   card.scale = size / 25;
   card.inset = PADDING + (["ellipse", "circle", "dot", "diamond"].includes(shape) ? 6 : 0) + (icon ? 24 : 0);
   const face = font.face ? `${JSON.stringify(font.face)}, ${FACE}` : FACE;
-  card.fonts = { title: `600 ${font.size ?? 13}px ${face}`, subtitle: `11px ${face}`, row: `600 12px ${FACE}` };
+  card.fonts = { title: `600 ${font.size ?? 13}px ${face}`, subtitle: `12px ${face}`, row: `600 13px ${FACE}` };
+  card.lines = linesOf(card.title, card.fonts.title);
   const widths = [
-    widthOf(card.title, card.fonts.title),
+    ...card.lines.map((line) => widthOf(line, card.fonts.title)),
     widthOf(card.subtitle, card.fonts.subtitle),
     ...(card.values ?? []).slice(0, 200).map((value) => widthOf(value.name, card.fonts.row)),
   ];
-  card.textWidth = Math.min(WIDEST_TEXT, Math.max(70, ...widths));
+  card.textWidth = Math.min(WIDEST_TEXT, Math.max(64, ...widths));
   card.innerWidth = card.textWidth + 2 * card.inset - (icon ? 24 : 0);
-  card.head = HEAD + (shape === "database" ? 9 : 0);
-  const rows = Math.min(card.values?.length ?? 0, MOST_ROWS);
-  card.innerHeight = card.head + (rows ? rows * ROW + 8 : 0);
+  card.head = HEAD + (card.lines.length - 1) * LINE + (shape === "database" ? 9 : 0);
   card.width = card.innerWidth * card.scale;
+}
+
+function limitRows(card, limit) {
+  card.rowCount = Math.min(card.values?.length ?? 0, limit);
+  card.innerHeight = card.head + (card.rowCount ? card.rowCount * ROW + 8 : 0);
   card.height = card.innerHeight * card.scale;
 }
 
-function layOut(scene, aspect) {
-  scene.cards.forEach(measure);
+/** The groups of connected cards. Two cards have one link in each direction: the first that the scene gives. */
+function piecesOf(scene) {
   const cardOf = new Map(scene.cards.map((card) => [card.node, Object.assign(card, { links: [] })]));
-  // Two cards have one link in each direction: the first that the scene gives.
-  const links = new Map();
-  for (const { source, target, kind, assumed, text } of scene.links) {
-    const ends = `${source.id} ${target.id}`;
-    if (source === target || links.has(ends)) continue;
-    links.set(ends, { from: cardOf.get(source), to: cardOf.get(target), kind, assumed, text });
-  }
-  scene.links = [...links.values()];
+  const given = scene.links.filter((link) => link.source !== link.target);
+  scene.links = distinctBy(given, (link) => `${link.source.id} ${link.target.id}`).map((link) => {
+    const label = link.text && shortened(link.text, LABEL_FONT, 220);
+    const labelWidth = label && widthOf(label, LABEL_FONT) + 8;
+    return { ...link, from: cardOf.get(link.source), to: cardOf.get(link.target), label, labelWidth };
+  });
   for (const link of scene.links) for (const end of [link.from, link.to]) end.links.push(link);
   const left = new Set(scene.cards);
   const pieces = [];
   for (const first of left) {
     const cards = [...reach([first], (card) => card.links.flatMap((link) => [link.from, link.to])).keys()];
     cards.forEach((card) => left.delete(card));
-    const links = distinct(cards.flatMap((card) => card.links));
-    const place = cards.length + links.length > MOST_FOR_DAGRE || !links.length ? inColumns : withDagre;
-    pieces.push({ cards, links, ...place(cards, links, scene.downwards) });
+    const ranks = ranksOf(cards, distinct(cards.flatMap((card) => card.links)));
+    pieces.push({ ranks, items: ranks.flat() });
   }
-  return Object.assign(scene, packed(pieces, aspect));
+  return pieces;
 }
 
-function withDagre(cards, links, downwards) {
-  const graph = new dagre.graphlib.Graph();
-  const across = { rankdir: "LR", nodesep: 16, ranksep: links.length > 30 ? 110 : 54 };
-  graph.setGraph({ edgesep: 6, ...(downwards ? { rankdir: "TB", nodesep: 26, ranksep: 36 } : across) });
-  const key = (card) => `n${card.node.id}`;
-  for (const card of cards) graph.setNode(key(card), { width: card.width, height: card.height });
-  for (const link of links) {
-    link.label = link.text && shortened(link.text, LABEL_FONT, 250);
-    const size = link.label ? { width: widthOf(link.label, LABEL_FONT) + 8, height: 16, labelpos: "c" } : {};
-    graph.setEdge(key(link.from), key(link.to), { ...size, weight: link.kind === "runs" ? 1 : 4 });
+/** Tries both directions, and folding long rows. `fits` says whether the best of them can be read as a whole. */
+function layOut(scene, room) {
+  scene.cards.forEach(measure);
+  const pieces = piecesOf(scene);
+  const hasRows = scene.cards.some((card) => card.values?.length);
+  const plain = { rows: ROW_LIMITS[1], downwards: Boolean(scene.downwards), longest: Infinity };
+  let best = { ...plain, score: 0 };
+  for (const rows of scene.cards.length > 80 ? [] : ROW_LIMITS.slice(0, hasRows ? 3 : 1)) {
+    for (const downwards of [plain.downwards, !plain.downwards]) {
+      const side = downwards ? room.height : room.width;
+      for (const longest of [Infinity, side - TURN, side / READABLE - TURN, side / READABLE - 2 * TURN]) {
+        const { scale, folds } = arrange(scene, pieces, { rows, downwards, longest }, room);
+        const score = Math.min(scale, 1) * 0.85 ** folds * (downwards === plain.downwards ? 1 : 0.95);
+        if (scale >= READABLE && score > best.score) best = { rows, downwards, longest, score };
+      }
+    }
+    if (best.score) break;
   }
-  dagre.layout(graph);
-  const depths = new Map(); // of each rank, by its middle
-  for (const card of cards) {
-    const { x, y } = graph.node(key(card));
-    const rank = Math.round(downwards ? y : x);
-    depths.set(rank, Math.max(depths.get(rank) ?? 0, downwards ? card.height : card.width));
-    Object.assign(card, { x: x - card.width / 2, y: y - card.height / 2 });
-  }
-  for (const link of links) {
-    const { points, x, y } = graph.edge(key(link.from), key(link.to));
-    link.points = route(link, points.slice(1, -1), downwards, depths);
-    link.middle = { x, y };
-  }
-  return extent(cards, links);
+  Object.assign(scene, arrange(scene, pieces, best, room), { downwards: best.downwards });
+  scene.fits = scene.scale >= READABLE;
+  for (const link of scene.links) Object.assign(link, route(link, scene));
+  return scene;
 }
 
-/** For what is too large to untangle: cards in columns, in the order in which they are connected. */
-function inColumns(cards, links) {
-  const perColumn = Math.ceil(Math.sqrt(cards.length * 2));
-  const pitch = cards.reduce((widest, card) => Math.max(widest, card.width), 0) + 2 * GAP;
-  cards.forEach((card, at) => {
-    const above = at % perColumn ? cards[at - 1] : null;
-    Object.assign(card, { x: Math.floor(at / perColumn) * pitch, y: above ? above.y + above.height + 16 : 0 });
-  });
-  for (const link of links) link.points = route(link, [], false);
-  return extent(cards, []);
+function arrange(scene, pieces, { rows, downwards, longest }, room) {
+  for (const card of scene.cards) limitRows(card, rows);
+  const isLabelled = scene.links.some((link) => link.label);
+  const gap = isLabelled ? 18 : (downwards ? 34 : 42) + (scene.links.length > 24 ? 24 : 0);
+  for (const piece of pieces) Object.assign(piece, placeRanks(piece, downwards, longest, gap));
+  const size = packed(pieces, room);
+  const scale = Math.min(room.width / size.width, room.height / size.height);
+  return { ...size, scale, folds: Math.max(0, ...pieces.map((piece) => piece.folds)) };
 }
 
-/** Leave and enter each card squarely, and cross each rank in a straight line, so as to run behind no card. */
-function route({ from, to }, between, downwards, depths = new Map()) {
-  const [along, length] = downwards ? ["y", "height"] : ["x", "width"];
-  const middle = (card) => card[along] + card[length] / 2;
-  const forwards = middle(from) <= middle(to);
-  const sign = forwards ? 1 : -1;
-  const moved = (point, by) => ({ ...point, [along]: point[along] + by });
-  const halfDepth = (at) => (depths.get(Math.round(at)) ?? 0) / 2;
-  const port = (card, side) => {
-    // A link that runs backwards keeps clear of one that runs forwards between the same cards.
-    const aside = forwards ? 0 : 10;
-    const centre = { x: card.x + card.width / 2 + aside, y: card.y + card.height / 2 + aside, [along]: middle(card) };
-    const clear = Math.max(card[length] / 2, halfDepth(middle(card)));
-    return [card[length] / 2, clear + 4, clear + 15].map((distance) => moved(centre, side * distance));
-  };
-  const crossing = (point) => {
-    const half = halfDepth(point[along]);
-    return half ? [-half - 14, -half, half, half + 14].map((distance) => moved(point, sign * distance)) : [point];
-  };
-  return [...port(from, sign), ...between.flatMap(crossing), ...port(to, -sign).reverse()];
-}
-
-function extent(cards, links) {
-  const corners = cards.flatMap(({ x, y, width, height }) => [
-    { x, y },
-    { x: x + width, y: y + height },
-  ]);
-  for (const link of links) {
-    const half = link.label ? widthOf(link.label, LABEL_FONT) / 2 : 0;
-    corners.push(
-      ...link.points,
-      ...(half ? [-half, half].map((by) => ({ ...link.middle, x: link.middle.x + by })) : []),
-    );
+/** Ranks follow each other. A row of them that would be longer than `longest` turns round and comes back. */
+function placeRanks({ ranks, items }, downwards, longest, gap) {
+  const [length, breadth] = downwards ? ["height", "width"] : ["width", "height"];
+  spaceOut(ranks, breadth);
+  const bands = [[]];
+  let [at, sign, least, most] = [0, 1, 0, 0];
+  for (const rank of ranks) {
+    const depth = Math.max(...rank.map((item) => item[length]));
+    const end = at + sign * depth;
+    if (bands.at(-1).length && Math.max(most, end) - Math.min(least, end) > longest) {
+      at -= sign * gap;
+      sign = -sign;
+      bands.push([]);
+    }
+    for (const item of rank) {
+      bands.at(-1).push(Object.assign(item, { along: at + (sign * depth) / 2, depth, sign }));
+    }
+    at += sign * depth;
+    [least, most] = [Math.min(least, at), Math.max(most, at)];
+    at += sign * gap;
   }
-  const [[left, right], [top, bottom]] = ["x", "y"].map((axis) => d3.extent(corners, (corner) => corner[axis]));
-  return { left, top, width: right - left, height: bottom - top };
+  let edge = 0;
+  for (const band of bands) {
+    const shift = edge - Math.min(...band.map((item) => item.across - item[breadth] / 2));
+    for (const item of band) item.across += shift;
+    edge = Math.max(...band.map((item) => item.across + item[breadth] / 2)) + GAP;
+  }
+  const folds = bands.length - 1;
+  [least, most] = [least - (folds > 1 ? TURN : 0), most + (folds ? TURN : 0)];
+  for (const item of items) {
+    const [x, y] = downwards ? [item.across, item.along - least] : [item.along - least, item.across];
+    Object.assign(item, { x: x - item.width / 2, y: y - item.height / 2 });
+  }
+  return { [length]: most - least, [breadth]: edge - GAP, folds };
 }
 
-/** Pieces that are not connected go on shelves, tallest first, into about the shape of the window. */
-function packed(pieces, aspect) {
-  const area = d3.sum(pieces, (piece) => (piece.width + GAP) * (piece.height + GAP));
-  const shelf = Math.max(Math.sqrt(area * aspect) * 1.1, d3.max(pieces, (piece) => piece.width) ?? 0);
-  let [x, y, width, height] = [0, 0, 0, 0];
-  for (const piece of pieces.sort((one, other) => other.height - one.height)) {
-    if (x && x + piece.width > shelf) [x, y] = [0, height + GAP];
-    const points = [...piece.cards, ...piece.links.flatMap((link) => [...link.points, link.middle ?? {}])];
-    for (const point of points) Object.assign(point, { x: point.x + x - piece.left, y: point.y + y - piece.top });
+/** Pieces go on shelves, tallest first, into about the shape of the window. */
+function packed(pieces, room) {
+  const area = pieces.reduce((sum, piece) => sum + (piece.width + GAP) * (piece.height + GAP), 0);
+  const shelf = Math.max(room.width / READABLE, Math.sqrt((area * room.width) / room.height));
+  let [x, y, width, height] = [0, 0, 1, 1];
+  for (const piece of pieces.toSorted((one, other) => other.height - one.height)) {
+    if (x && x + piece.width > Math.max(shelf, width)) [x, y] = [0, height + GAP];
+    for (const item of piece.items) Object.assign(item, { x: item.x + x, y: item.y + y });
     [width, height] = [Math.max(width, x + piece.width), Math.max(height, y + piece.height)];
     x += piece.width + GAP;
   }
   return { width, height };
+}
+
+const centreOf = (item) => ({ x: item.x + item.width / 2, y: item.y + item.height / 2 });
+const pair = ({ x, y }) => `${x.toFixed(1)},${y.toFixed(1)}`;
+
+/** A link leaves and enters its cards squarely, and crosses each rank in a straight line, so it runs behind no card. */
+function route(link, { downwards }) {
+  const [along, across, length] = downwards ? ["y", "x", "height"] : ["x", "y", "width"];
+  const chain = link.isBackward ? link.chain.toReversed() : link.chain;
+  const point = (item, distance) => {
+    const centre = centreOf(item);
+    centre[along] += item.sign * (link.isBackward ? -distance : distance);
+    // One that runs backwards keeps clear of one that runs forwards between the same cards.
+    centre[across] += link.isBackward && item.node ? 12 : 0;
+    return centre;
+  };
+  let path = `M${pair(point(chain[0], chain[0][length] / 2))}`;
+  let middle;
+  chain.slice(1).forEach((to, at) => {
+    const from = chain[at];
+    const [start, end] = [point(from, from.depth / 2), point(to, -to.depth / 2)];
+    const pull = from.sign === to.sign ? Math.abs(end[along] - start[along]) * 0.6 : TURN * 1.2;
+    const [out, back] = [point(from, from.depth / 2 + pull), point(to, -to.depth / 2 - pull)];
+    path += `L${pair(start)}C${pair(out)} ${pair(back)} ${pair(end)}`;
+    const mean = (axis) => (start[axis] + 3 * out[axis] + 3 * back[axis] + end[axis]) / 8;
+    middle ??= { x: mean("x"), y: mean("y") };
+  });
+  const last = chain.at(-1);
+  if (last[length] < last.depth) path += `L${pair(point(last, -last[length] / 2))}`;
+  return { path, middle: link.labelItem ? centreOf(link.labelItem) : middle };
 }

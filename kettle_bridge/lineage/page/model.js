@@ -1,4 +1,4 @@
-// The graph, and the walks over it.
+// The graph, its feeds and its folders, read from the data in the page.
 
 const data = JSON.parse(document.getElementById("data").textContent);
 
@@ -36,6 +36,7 @@ const sources = (node, ...labels) => distinct(arriving(node, ...labels).map((edg
 const targets = (node, ...labels) => distinct(leaving(node, ...labels).map((edge) => edge.target));
 const isValue = (node) => node?.role === "field" || node?.role === "column";
 const fileName = (path) => path.slice(path.lastIndexOf("/") + 1);
+const dotted = (...parts) => parts.filter(Boolean).join(" · ");
 const counted = (number, noun) => `${number.toLocaleString("en")} ${noun}${number === 1 ? "" : "s"}`;
 
 /** All that can be reached, nearest first, each with the one that it was reached from. */
@@ -72,54 +73,77 @@ const writersOf = (datasource) => distinct(sources(datasource, "writesto").map((
 const readersOf = (datasource) => distinct(targets(datasource, "isreadby").map((step) => step.owner.feed));
 const documentOf = (node) => (node.role === "document" ? node : node.owner && documentOf(node.owner));
 
-/** What a field or column comes from, and what is made from it. */
-function lineageOf(node) {
-  const origins = reach([node], (each) => sources(each, ...FLOW));
-  const impact = reach([node], (each) => targets(each, ...FLOW));
-  const sideOf = (each) => (each === node ? "selected" : origins.has(each) ? "origin" : impact.has(each) && "impact");
-  return { node, origins, impact, sideOf };
+
+const datasources = nodes.filter((node) => node.role === "datasource");
+const touchedBy = (some) => distinct(some.flatMap((feed) => [...feed.reads, ...feed.writes]));
+const possiblySame = (datasource) => data.possiblySame[datasource.id].map((id) => nodes[id]);
+const byPath = (one, other) => one.path.localeCompare(other.path, "en", { numeric: true });
+
+function groupBy(items, keyOf) {
+  const groups = new Map();
+  for (const item of items) {
+    const key = keyOf(item);
+    if (!groups.has(key)) groups.set(key, []);
+    groups.get(key).push(item);
+  }
+  return groups;
 }
 
-/** Each beginning, with the way from there, as in `Middle Name → substring[0, 1] → MI`. */
-function beginnings({ origins }) {
-  const all = [...origins.keys()];
-  const starts = all.filter((node) => !arriving(node, ...FLOW).length);
-  return (starts.length ? starts : all.filter((node) => node.role === "column")).map((start) => {
-    const words = [start.properties.operation, start.name].filter(Boolean);
-    let assumed = false;
-    for (let at = start, next; (next = origins.get(at)); at = next) {
-      const edge = arriving(next, ...FLOW).find((each) => each.source === at);
-      if (edge.operation && edge.operation !== "rename") words.push(...edge.operation.split(" -> "));
-      if (next.name !== words.at(-1)) words.push(next.name);
-      assumed ||= edge.assumed;
-    }
-    return { start, way: words.join(" → "), assumed };
-  });
+const distinctBy = (items, keyOf) => [...groupBy(items, keyOf).values()].map(([first]) => first);
+
+// A folder's `feeds` are all those below it, and `own` those directly in it. The root's path is empty.
+const folders = new Map();
+
+function folderAt(path) {
+  if (!folders.has(path)) {
+    const parent = path ? folderAt(path.split("/").slice(0, -1).join("/")) : null;
+    const name = fileName(path) || data.name;
+    folders.set(path, { role: "folder", id: `/${path}`, path, name, parent, children: [], own: [], feeds: [] });
+    parent?.children.push(folders.get(path));
+  }
+  return folders.get(path);
 }
 
-/** The columns that get the value, the steps that read it, and the datasources whose rows it decides. */
-function consequences({ node, impact }) {
-  const reached = [...impact.keys()];
-  const uses = reached.flatMap((each) => arriving(each, "uses"));
-  const deciding = uses.filter((use) => use.kind !== "value").map((use) => use.source);
-  const rowsGoTo = (each) =>
-    leaving(each, "hops_to", "writesto", "isreadby")
-      .filter((edge) => !edge.disabled && !(edge.label === "hops_to" && each.type === "Job Entry"))
-      .map((edge) => edge.target);
-  return {
-    columns: reached.filter((each) => each.role === "column" && each !== node),
-    steps: distinct(uses.map((use) => use.source)),
-    rowsOf: [...reach(deciding, rowsGoTo).keys()].filter((each) => each.role === "datasource"),
-  };
+const root = folderAt("");
+const foldersDownTo = (folder) => (folder ? [...foldersDownTo(folder.parent), folder] : []);
+const problemsIn = (folder) => data.problems.filter((each) => folder === root || each.startsWith(`${folder.path}/`));
+const problemsOf = (feed) => data.problems.filter((each) => each.startsWith(`${feed.path}: `));
+for (const feed of [...feeds.values()].sort(byPath)) {
+  feed.folder = folderAt(feed.path.split("/").slice(0, -1).join("/"));
+  feed.folder.own.push(feed);
+  for (const folder of foldersDownTo(feed.folder)) folder.feeds.push(feed);
+}
+
+/** The steps and entries through which this call of a file is reached, outermost first. */
+function callersOf(call) {
+  const seen = new Set([call]);
+  const chain = [];
+  for (let step; (step = sources(call, "executes").find((each) => !seen.has(each.owner))); call = step.owner) {
+    seen.add(step.owner);
+    chain.unshift(step);
+  }
+  return chain;
+}
+
+const titleOf = (node) => (node.role === "document" ? fileName(node.properties.path) : node.name);
+const datasourcesByName = groupBy(datasources, (node) => node.name.toLowerCase());
+
+/** Nothing if no other datasource has its name; else the least that tells it from those. */
+function distinctionOf(datasource) {
+  const alike = datasourcesByName.get(datasource.name.toLowerCase());
+  const { connection, identity } = datasource.properties;
+  if (alike.length === 1) return "";
+  return connection && alike.filter((each) => each.properties.connection === connection).length === 1
+    ? connection
+    : identity;
 }
 
 /** Where a node is, in a few words. */
 function placeOf(node) {
+  if (node.role === "folder") return node.path;
   if (node.role === "document") return node.properties.path;
-  if (node.role === "datasource") return node.properties.description ?? node.properties.identity;
-  if (node.role === "step") return fileName(node.owner.properties.path);
-  if (node.role === "field") return `${node.owner.name} · ${placeOf(node.owner)}`;
-  // Namesakes that could not be matched differ only in their feed.
-  const feed = node.owner.properties.unresolved && [...writersOf(node.owner), ...readersOf(node.owner)][0];
-  return feed ? `${node.owner.name} · ${fileName(feed.path)}` : node.owner.name;
+  if (node.role === "datasource") return distinctionOf(node) || (node.properties.connection ?? node.properties.identity);
+  if (node.role === "step") return node.owner.properties.path;
+  const further = node.role === "field" ? placeOf(node.owner) : distinctionOf(node.owner);
+  return dotted(node.owner.name, further);
 }

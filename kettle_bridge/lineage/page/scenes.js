@@ -1,6 +1,5 @@
 // What each view shows: cards, which may have a row for each field, and the links between them.
 
-const MOST_ROWS = 12;
 const MOST_CARDS_IN_A_TRACE = 300;
 
 function styleOf(node, isCurrent) {
@@ -13,55 +12,76 @@ function styleOf(node, isCurrent) {
 
 function feedCard(feed, isCurrent) {
   const { node } = feed;
-  const subtitle = node.type === "Job" ? "Job" : `Transformation · ${counted(node.parts.length, "step")}`;
+  const subtitle = node.type === "Job" ? "Job" : counted(node.parts.length, "step");
   return { node, title: fileName(feed.path), subtitle, style: styleOf(node, isCurrent) };
 }
 
 function datasourceCard(node) {
-  const subtitle = node.type === "External Connection" ? node.properties.datasourceType : node.type;
+  const { connection, datasourceType } = node.properties;
+  const subtitle = connection ?? (node.type === "External Connection" ? datasourceType : node.type);
   return { node, title: node.name, subtitle, style: styleOf(node), doubtful: node.properties.unresolved };
 }
 
 function stepCard(step) {
   const { pluginId, lineage } = step.properties;
   const counts = rowCounts(step);
-  const notes = [pluginId, lineage === "assumed" && "assumed", counts && counted(counts.written, "row")];
-  const subtitle = notes.filter(Boolean).join(" · ");
+  const subtitle = dotted(pluginId, lineage === "assumed" && "assumed", counts && counted(counts.written, "row"));
   return { node: step, title: step.name, subtitle, doubtful: lineage === "assumed", idle: lineage === "idle" };
 }
 
+/** The last run of this call of a file, if the page shows a profile. */
+const runOf = (call) => (call.id === 0 ? data.profile : data.profile?.runs?.findLast((run) => run.node === call.id));
+
 function rowCounts(step) {
-  const steps = step.owner.id === 0 ? data.profile?.steps : null;
+  const steps = runOf(step.owner)?.steps;
   return steps && Object.hasOwn(steps, step.name) ? steps[step.name] : null;
 }
 
-/** Feeds, with the `datasources` among those that they read and write. */
-function feedScene(shown, datasources, current) {
-  const has = new Set([...shown, ...datasources]);
+const FEED_LEGEND = [
+  ["", "data"],
+  ["assumed", "data, assumed"],
+  ["runs", "runs"],
+  ["order", "runs before"],
+  ["maybe", "possibly the same"],
+];
+
+/** Feeds, with the `stores` among the datasources that they read and write. */
+function feedScene(shown, stores, current) {
+  const has = new Set([...shown, ...stores]);
   const among = (items) => items.filter((item) => has.has(item));
+  const dataKind = (store) => (store.properties.assumed ? "assumed" : "");
   const links = shown.flatMap((feed) => [
-    ...among(feed.reads).map((source) => ({ source, target: feed.node })),
-    ...among(feed.writes).map((target) => ({ source: feed.node, target })),
+    ...among(feed.reads).map((source) => ({ source, target: feed.node, kind: dataKind(source) })),
+    ...among(feed.writes).map((target) => ({ source: feed.node, target, kind: dataKind(target) })),
     ...among(feed.runs).map((other) => ({ source: feed.node, target: other.node, kind: "runs" })),
     ...among(feed.before).map((other) => ({ source: feed.node, target: other.node, kind: "order" })),
   ]);
-  return {
-    cards: [...shown.map((feed) => feedCard(feed, feed === current)), ...datasources.map(datasourceCard)],
-    links,
-    legend: [
-      ["", "data"],
-      ["runs", "runs"],
-      ["order", "runs before"],
-    ],
-  };
+  const cards = [...shown.map((feed) => feedCard(feed, feed === current)), ...stores.map(datasourceCard)];
+  return { cards, links, legend: FEED_LEGEND };
 }
 
-const touchedBy = (some) => distinct(some.flatMap((feed) => [...feed.reads, ...feed.writes]));
-const areaScene = (some) => feedScene(some, touchedBy(some));
+function neighbouringFeeds(feed) {
+  const meeting = [...feed.reads.flatMap(writersOf), ...feed.writes.flatMap(readersOf)];
+  return distinct([...feed.runs, ...feed.runBy, ...feed.after, ...feed.before, ...meeting]);
+}
 
 function neighbourhoodScene(node) {
-  if (node.role === "datasource") return feedScene(distinct([...writersOf(node), ...readersOf(node)]), [node]);
-  return feedScene(distinct([node.feed, ...neighbouringFeeds(node.feed)]), touchedBy([node.feed]), node.feed);
+  if (node.role === "document") {
+    return feedScene(distinct([node.feed, ...neighbouringFeeds(node.feed)]), touchedBy([node.feed]), node.feed);
+  }
+  const others = possiblySame(node).slice(0, 3);
+  const scene = feedScene(distinct([...writersOf(node), ...readersOf(node)]), [node, ...others]);
+  const links = scene.links.filter((link) => [link.source, link.target].includes(node));
+  return { ...scene, links: [...links, ...others.map((target) => ({ source: node, target, kind: "maybe" }))] };
+}
+
+/** Every feed that a change to a value affects, with the datasources through which it does. */
+function impactScene(node) {
+  const { columns, rowsOf, feeds: affected } = impactOf(lineageOf(node));
+  const own = node.role === "column" ? [node] : [];
+  const stores = distinct([...[...own, ...columns].map((column) => column.owner), ...rowsOf]);
+  const scene = feedScene(distinct([...(own.length ? [] : [documentOf(node).feed]), ...affected]), stores);
+  return { ...scene, links: scene.links.filter((link) => link.kind !== "order") };
 }
 
 function documentScene(shown) {
@@ -69,13 +89,13 @@ function documentScene(shown) {
   const own = (label, side) => steps.flatMap((step) => side(step, label));
   const hops = own("hops_to", leaving).filter((hop) => hop.target.owner === shown && hop.kind !== "handover");
   const [reads, writes, calls] = [own("isreadby", arriving), own("writesto", leaving), own("executes", leaving)];
-  const datasources = distinct([...reads.map((edge) => edge.source), ...writes.map((edge) => edge.target)]);
+  const stores = distinct([...reads.map((edge) => edge.source), ...writes.map((edge) => edge.target)]);
   const called = distinct(calls.map((edge) => edge.target)).filter((each) => each !== shown);
   const withRows = (card) => ({ ...card, values: card.node.parts });
   const isJob = shown.type === "Job";
   return {
     cards: [
-      ...[...steps.map(stepCard), ...datasources.map(datasourceCard)].map(withRows),
+      ...[...steps.map(stepCard), ...stores.map(datasourceCard)].map(withRows),
       ...called.map((each) => ({ ...feedCard(each.feed), node: each })),
     ],
     links: [
@@ -91,6 +111,7 @@ function documentScene(shown) {
           ["success", "on success"],
           ["failure", "on failure"],
           ["runs", "runs"],
+          ["disabled", "disabled"],
         ]
       : [
           ["", "hop"],
@@ -98,17 +119,19 @@ function documentScene(shown) {
           ["impact", "impact"],
           ["assumed", "assumed"],
           ["error", "error hop"],
+          ["runs", "runs"],
+          ["disabled", "disabled"],
         ],
   };
 }
 
 /** The rows that a card has room for: those that are lit, then those that the step makes, then the others. */
-function rowsOf(card, lineage) {
+function rowsShown(card, lineage) {
   const values = card.values ?? [];
-  if (values.length <= MOST_ROWS) return values;
+  if (values.length <= card.rowCount) return values;
   const rank = (value) =>
     value === lineage?.node ? 0 : lineage?.sideOf(value) ? 1 : value.properties.passthrough ? 3 : 2;
-  const chosen = new Set([...values].sort((one, other) => rank(one) - rank(other)).slice(0, MOST_ROWS - 1));
+  const chosen = new Set([...values].sort((one, other) => rank(one) - rank(other)).slice(0, card.rowCount - 1));
   return [...values.filter((value) => chosen.has(value)), { more: values.length - chosen.size }];
 }
 
@@ -134,7 +157,7 @@ function traceScene(lineage) {
   const cards = [...shown].map((node) => ({
     node,
     title: node.name,
-    subtitle: placeOf(node),
+    subtitle: node.role === "field" ? dotted(node.owner.name, titleOf(documentOf(node))) : placeOf(node),
     style: node.role === "column" ? styleOf(node.owner) : null,
   }));
   const isCut = Math.max(origins.length, impact.length) > share;
