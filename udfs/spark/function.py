@@ -83,7 +83,7 @@ class RunKettleTrans:
             else:
                 placement = _place_on_pdi(request, bound, frames)
                 results = results_on_pdi(
-                    context_for(spark, frames, bound.secrets), bound, placement, frames, session, counts
+                    context_for(spark, frames, request.settings), bound, placement, frames, session, counts
                 )
         named = {name: frame.toDF(*bound.output_schemas[name].names) for name, frame in results.items()}
         return self._transformation.per_output(named)

@@ -67,6 +67,7 @@ class BuildContext:
     streaming: bool
     secrets: tuple[str, ...] = field(repr=False)
     needs: frozenset[str] = frozenset()
+    memory_limit: int | None = None  # for each Python process
 
     @cached_property
     def max_connections(self) -> int:

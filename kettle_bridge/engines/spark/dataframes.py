@@ -28,7 +28,7 @@ class DataFrameBuilder:
         self, context: BuildContext, plan: PhysicalPlan, frames: Mapping[str, DataFrame], session: Session
     ) -> None:
         self.context, self.plan, self.frames, self.session = context, plan, frames, session
-        self.tally = Tally(session.lines) if plan.counting else None
+        self.tally = Tally(session) if plan.counting else None
         self._built: list[Sequence[Rows]] = []
         self._programs: dict[Operator, Program] = {}
 
@@ -61,7 +61,7 @@ class DataFrameBuilder:
                 return [operators.compiled(inputs[0], stage.query)]
             case Method.DRIVER:
                 assert self.tally
-                return run_on_driver(self.context, self._sub_plan(stage, inputs, True), self.session, self.tally)
+                return run_on_driver(self.context, self._sub_plan(stage, inputs, True), self.tally)
             case Method.PYTHON_ON_ONE:
                 return run_on_executors(self.context, self._sub_plan(stage, inputs, True), self.tally, whole=True)
             case Method.PYTHON | Method.PYTHON_BY_KEY:

@@ -11,14 +11,12 @@ from pyspark.sql import DataFrame
 from pyspark.sql import functions as F
 from pyspark.sql import types as T
 
-from kettle_bridge.engines.arrow import executor
 from kettle_bridge.engines.spark.context import BuildContext
 from kettle_bridge.engines.spark.python_stage import Feed, SubPlan, Tally, engine_schema, map_in_arrow
 from kettle_bridge.engines.spark.rows import Rows
 from kettle_bridge.engines.spark.schemas import arrow_type
 from kettle_bridge.engines.spark.worker import Counts, Inputs, Pack, Unpack, packed, unpacked
 from kettle_bridge.plan.expressions import Column
-from kettle_bridge.plan.session import Session
 
 # What the driver holds at once, in each direction.
 MOST_BYTES = 32 * 2**20
@@ -26,13 +24,12 @@ MOST_BYTES = 32 * 2**20
 Execute = Callable[[Inputs], Iterator[tuple[str, pa.RecordBatch]]]
 
 
-def run_on_driver(context: BuildContext, part: SubPlan, session: Session, tally: Tally) -> list[Rows]:
+def run_on_driver(context: BuildContext, part: SubPlan, tally: Tally) -> list[Rows]:
     counts: Counts = {}
+    run = part.run(context)
     inputs = {name: (rows, rows.columns) for name, rows in part.inputs.items()}
     try:
-        results = through_driver(
-            context, lambda batches: executor.execute(part.plan, batches, counts, session), inputs, part.outputs
-        )
+        results = through_driver(context, lambda batches: run(batches, counts, tally.session), inputs, part.outputs)
     finally:
         counted = part.rows_counted(counts)
         tally.rows |= {operator: counted[operator] for operator in part.operators}

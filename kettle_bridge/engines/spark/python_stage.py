@@ -1,9 +1,10 @@
 """Runs a part of the plan on the Arrow engine, in the executors' Python workers."""
 
-import json
-from collections.abc import Iterator, Mapping, MutableMapping, Sequence
-from dataclasses import dataclass, field, replace
+import pickle
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import astuple, dataclass, field, replace
 from functools import reduce
+from operator import add
 from typing import Any
 
 import pyarrow as pa
@@ -17,12 +18,12 @@ from kettle_bridge.engines.spark.context import BuildContext
 from kettle_bridge.engines.spark.rows import Rows
 from kettle_bridge.engines.spark.schemas import arrow_type
 from kettle_bridge.engines.spark.segments import Live, is_repeatable, reattach
-from kettle_bridge.engines.spark.worker import UNTAGGED, Counts, PartitionTask, PlanRun, Run
+from kettle_bridge.engines.spark.worker import UNTAGGED, Counts, PartitionTask, PlanRun, Run, TaskReport
 from kettle_bridge.plan.expressions import Column
 from kettle_bridge.plan.operators import Explode, External, Operator, SortKey, Source, Union
 from kettle_bridge.plan.plan import Plan, StepEnds
 from kettle_bridge.plan.programs import Program
-from kettle_bridge.plan.session import LineCounts
+from kettle_bridge.plan.session import Session
 from kettle_bridge.plan.stream import Field, Stream
 from kettle_bridge.values.fields import FieldHolder
 from kettle_bridge.values.types import STRING, storage_type
@@ -37,7 +38,7 @@ _ANY_FIELD = FieldHolder("", STRING)
 class Tally:
     """What a run has counted so far."""
 
-    lines: MutableMapping[str, LineCounts]
+    session: Session  # it gets the tasks' line counts and result files
     rows: dict[Operator, int] = field(default_factory=dict)
 
 
@@ -70,6 +71,9 @@ class SubPlan:
         ends = {str(at): StepEnds((), (copy,)) for at, copy in enumerate(self._counterpart.values())}
         self.plan = Plan((*sources, *copies), streams, (), ends)
 
+    def run(self, context: BuildContext) -> PlanRun:
+        return PlanRun(replace(self.plan, memory_limit=context.memory_limit))
+
     def rows_counted(self, counts: Counts) -> dict[Operator, int]:
         return {each: counts.get(str(at), StepCounts()).written for at, each in enumerate(self._counterpart)}
 
@@ -79,8 +83,8 @@ def run_on_executors(context: BuildContext, part: SubPlan, tally: Tally | None, 
     counts: Counts | None = None if tally is None else {}
     inputs = {name: (rows, rows.columns) for name, rows in part.inputs.items()}
     is_stable = all(map(is_repeatable, part.operators))
-    lines = tally.lines if tally else None
-    results = map_partitions(context, PlanRun(part.plan), inputs, part.outputs, whole, is_stable, counts, lines)
+    run, session = part.run(context), tally.session if tally else None
+    results = map_partitions(context, run, inputs, part.outputs, whole, is_stable, counts, session)
     if tally and counts is not None:
         tally.rows |= part.rows_counted(counts)
     ordered = [replace(rows, order=part.order) for rows in results.values()]
@@ -99,7 +103,7 @@ def map_partitions(
     whole: bool,
     is_stable: bool,
     counts: Counts | None,
-    lines: MutableMapping[str, LineCounts] | None = None,
+    session: Session | None = None,
 ) -> dict[str, Rows]:
     """The outputs' rows, which have no columns for their order."""
     layout = context.layout
@@ -119,7 +123,7 @@ def map_partitions(
         context.secrets,
     )
     schema = [T.StructField("tag", T.IntegerType())] * tagged_out + [each for own in fields.values() for each in own]
-    schema += [T.StructField("counts", T.StringType())] * (counts is not None)
+    schema += [T.StructField("report", T.BinaryType())] * (counts is not None)
     if whole:
         frame, is_sorted = _in_one_partition(context, list(inputs.values())), True
     else:
@@ -130,7 +134,7 @@ def map_partitions(
     if counts is not None or (len(outputs) > 1 and not context.streaming):
         result = result.checkpoint()
     if counts is not None:
-        _add_up(result.frame, counts, lines)
+        _add_up(result.frame, counts, session)
     parts = {}
     for tag, (name, columns) in enumerate(outputs.items()):
         own = result.frame.where(f"tag = {tag}") if tagged_out else result.frame
@@ -174,13 +178,18 @@ def union_by_name(frames: Sequence[DataFrame]) -> DataFrame:
     return reduce(lambda all, frame: all.unionByName(frame, allowMissingColumns=True), frames)
 
 
-def _add_up(frame: DataFrame, counts: Counts, lines: MutableMapping[str, LineCounts] | None) -> None:
-    for (partition,) in frame.where(f"tag = {UNTAGGED}").select("counts").collect():
-        steps, step_lines = json.loads(partition)
-        for name, (read, written, rejected) in steps.items():
-            before = counts.get(name, StepCounts())
-            counts[name] = StepCounts(before.read + read, before.written + written, before.rejected + rejected)
-        for name, (read, written, updated) in step_lines.items():
-            if lines is not None:
-                so_far = lines[name]
-                lines[name] = LineCounts(so_far.input + read, so_far.output + written, so_far.updated + updated)
+def _add_up(frame: DataFrame, counts: Counts, session: Session | None) -> None:
+    """The reports are rows, so each partition's counts once, however often its task ran."""
+    for (cell,) in frame.where(f"tag = {UNTAGGED}").select("report").collect():
+        report: TaskReport = pickle.loads(cell)
+        for name, own in report.counts.items():
+            counts[name] = StepCounts(*map(add, astuple(own), astuple(counts.get(name, StepCounts()))))
+        if session:
+            for name, lines in report.lines.items():
+                so_far = session.lines[name]
+                so_far.input += lines.input
+                so_far.output += lines.output
+                so_far.updated += lines.updated
+            session.result.files.update(
+                {each.uri: replace(each, parent_origin=session.name) for each in report.result_files}
+            )

@@ -1,12 +1,13 @@
 """Runs a plan on Spark: places its operators, and builds their DataFrames."""
 
 import warnings
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 
 import pyarrow as pa
 from pyspark.sql import DataFrame, SparkSession
 
+from kettle_bridge.documents.settings import Settings
 from kettle_bridge.engines.base import StepCounts
 from kettle_bridge.engines.spark import costs
 from kettle_bridge.engines.spark.context import BuildContext, estimated_bytes
@@ -44,7 +45,7 @@ class SparkRun:
         """It opens nothing, and starts no job."""
         host_plan = host_plan_of(spark, plan, request, frames, output_schemas)
         frames, secrets = host_plan.frames, request.settings.secrets
-        context = context_for(spark, frames, secrets, frozenset(plan.needs))
+        context = context_for(spark, frames, request.settings, plan.needs)
         sizes = [
             costs.expected_rows(estimated_bytes(each), len(each.columns)) for each in frames.values() if compile is None
         ]
@@ -68,10 +69,11 @@ class SparkRun:
 
 
 def context_for(
-    spark: SparkSession, frames: Mapping[str, DataFrame], secrets: tuple[str, ...], needs: frozenset[str] = frozenset()
+    spark: SparkSession, frames: Mapping[str, DataFrame], settings: Settings, needs: Iterable[str] = ()
 ) -> BuildContext:
     layout = Layout(field.dataType for frame in frames.values() for field in frame.schema)
-    return BuildContext(spark, layout, any(frame.isStreaming for frame in frames.values()), secrets, needs)
+    streaming = any(frame.isStreaming for frame in frames.values())
+    return BuildContext(spark, layout, streaming, settings.secrets, frozenset(needs), settings.memory_limit)
 
 
 def warn_of_one_partition(file: str, steps: Sequence[str]) -> None:

@@ -4,11 +4,11 @@ A partition is one stream of batches. To hold several inputs or outputs it is ta
 each one is, and every input or output has columns of its own after that.
 """
 
-import json
+import pickle
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import contextmanager
-from dataclasses import astuple, dataclass, field
+from dataclasses import dataclass, field
 from itertools import chain
 
 import pyarrow as pa
@@ -20,7 +20,8 @@ from kettle_bridge.engines.base import StepCounts
 from kettle_bridge.engines.bound import BoundTransformation
 from kettle_bridge.errors import KettleBridgeError
 from kettle_bridge.plan.plan import Plan
-from kettle_bridge.plan.session import Session
+from kettle_bridge.plan.session import LineCounts, Session
+from kettle_bridge.values.results import ResultFile
 
 Inputs = Mapping[str, Iterable[pa.RecordBatch]]
 Counts = dict[str, StepCounts]
@@ -31,13 +32,22 @@ UNTAGGED = -1
 
 
 @dataclass(frozen=True)
+class TaskReport:
+    """What a task has to tell the driver."""
+
+    counts: Counts
+    lines: Mapping[str, LineCounts]
+    result_files: list[ResultFile]
+
+
+@dataclass(frozen=True)
 class PartitionTask:
     run: Run
     inputs: Mapping[str, pa.Schema]  # as `run` takes them
     outputs: Mapping[str, pa.Schema]  # as Spark takes them
     tagged_in: bool
     tagged_out: bool
-    counting: bool  # a last row and column hold the counts of `run`, as JSON
+    counting: bool  # a last row and column hold a pickled `TaskReport`
     secrets: tuple[str, ...] = field(repr=False)
 
     def __call__(self, batches: Iterator[pa.RecordBatch]) -> Iterator[pa.RecordBatch]:
@@ -49,10 +59,10 @@ class PartitionTask:
             inputs = self._inputs(chain([first], batches))
             for name, batch in self.run(inputs, counts if self.counting else None, session):
                 columns = conformed(batch.columns, self.outputs[name])
-                yield self._leaving(name, columns, batch.num_rows, pa.nulls(batch.num_rows, pa.string()))
+                yield self._leaving(name, columns, batch.num_rows, pa.nulls(batch.num_rows, pa.binary()))
         if self.counting:
-            totals = [{key: astuple(n) for key, n in each.items()} for each in (counts, session.lines)]  # type: ignore[attr-defined]
-            yield self._leaving(None, [], 1, pa.array([json.dumps(totals)]))
+            report = pickle.dumps(TaskReport(counts, dict(session.lines), list(session.result.files.values())))
+            yield self._leaving(None, [], 1, pa.array([report], pa.binary()))
         deque(batches, maxlen=0)  # Spark takes unread input for a fault, and would not reuse this worker.
 
     def _inputs(self, batches: Iterator[pa.RecordBatch]) -> Inputs:
@@ -62,16 +72,16 @@ class PartitionTask:
         splitter = _InputSplitter(batches, list(self.inputs.values()))
         return {name: splitter.batches_of(tag) for tag, name in enumerate(self.inputs)}
 
-    def _leaving(self, name: str | None, own: list[pa.Array], rows: int, counts: pa.Array) -> pa.RecordBatch:
+    def _leaving(self, name: str | None, own: list[pa.Array], rows: int, report: pa.Array) -> pa.RecordBatch:
         columns = own
         if self.tagged_out:
             tag = UNTAGGED if name is None else list(self.outputs).index(name)
             columns = [pa.repeat(pa.scalar(tag, pa.int32()), rows)]
             for other, schema in self.outputs.items():
                 columns += own if other == name else [pa.nulls(rows, kind) for kind in schema.types]
-            columns += [counts] if self.counting else []
+            columns += [report] if self.counting else []
         names = ["tag"] * self.tagged_out + [label for schema in self.outputs.values() for label in schema.names]
-        return record_batch(columns, names + ["counts"] * self.counting, rows)
+        return record_batch(columns, names + ["report"] * self.counting, rows)
 
 
 class _InputSplitter:
