@@ -3,7 +3,9 @@
 import re
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
+from itertools import product
 
+from kettle_bridge.connectors.databases.transaction import identity_of
 from kettle_bridge.plan.operators import External, Lookup, Operator, Scan, Source, Union, Values, Write
 from kettle_bridge.plan.plan import upstream_of
 from kettle_bridge.plan.resources import Access, Resource
@@ -20,8 +22,7 @@ def driver_operators(operators: Sequence[Operator]) -> set[Operator]:
     writes = [each for each in operators if isinstance(each, Write)]
     if not writes:
         return set()
-    changed = [resource for write in writes for resource in write.resources if resource.access is not Access.READ]
-    chosen: set[Operator] = {*writes, *(each for each in operators if _reads_changes(each, changed))}
+    chosen: set[Operator] = {*writes, *(each for each in operators if any(_may_see(each, write) for write in writes))}
     while True:
         later = downstream_of(chosen, operators)
         more = {each for each in later if isinstance(each, Lookup) or bool(getattr(each, "resources", None))}
@@ -54,23 +55,32 @@ def _since_fork(union: Union) -> set[Operator]:
     return found
 
 
-def _reads_changes(operator: Operator, changed: Sequence[Resource]) -> bool:
-    if not isinstance(operator, (Scan, External)):
+def _may_see(reader: Operator, write: Write) -> bool:
+    """Whether it may read what the write changes. A `Scan` runs before any row is written, but after start-up SQL."""
+    if not isinstance(reader, (Scan, External)):
         return False
-    return any(_may_see(read, change, isinstance(operator, Scan)) for read in operator.resources for change in changed)
+    for read, change in product(reader.resources, write.resources):
+        if change.access is Access.READ:
+            continue
+        if read.connection is None or change.connection is None:
+            sees = read.connection == change.connection and read.name == change.name
+        elif not _database(reader, read) & _database(write, change):
+            sees = False
+        elif change.kind != "table" or isinstance(reader, Scan):
+            sees = change.kind != "table"
+        else:
+            table = re.escape(change.name.rpartition(".")[2].strip('"`[] ')).replace(r"\*", r"\w*")
+            is_unknown = read.from_field or change.from_field or read.kind == "procedure"
+            sees = is_unknown or bool(re.search(rf"(?<!\w){table}(?!\w)", read.name, re.IGNORECASE))
+        if sees:
+            return True
+    return False
 
 
-def _may_see(read: Resource, change: Resource, at_start: bool) -> bool:
-    """A query that runs `at_start` sees no row that the run writes, but does see what a statement did before it."""
-    if read.connection is None or change.connection is None:
-        return read.connection == change.connection and read.name == change.name
-    if change.kind != "table":
-        return read.connection == change.connection
-    if read.from_field or change.from_field or read.kind == "procedure":
-        return not at_start and read.connection == change.connection
-    # Two connections can lead to one database, so the table's name alone decides.
-    table = change.name.rpartition(".")[2].strip('"`[] ')
-    return not at_start and bool(re.search(rf"(?<!\w){re.escape(table)}(?!\w)", read.name, re.IGNORECASE))
+def _database(operator: Scan | External, resource: Resource) -> set[object]:
+    """Connections of different names can lead to one database."""
+    connection = getattr(operator.reader if isinstance(operator, Scan) else operator.program, "connection", None)
+    return {resource.connection, *([identity_of(connection)] if connection else [])}
 
 
 def _with_small_inputs(chosen: set[Operator], operators: Sequence[Operator]) -> set[Operator]:

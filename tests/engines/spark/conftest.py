@@ -14,9 +14,9 @@ def spark(tmp_path_factory):
     """
     from pyspark.sql import SparkSession
 
-    from tests.engines.spark.support import PANDAS_UDF_NEEDS, QUIET_SESSION, bare_python
+    from tests.engines.spark.support import PANDAS_UDF_NEEDS, POSTGRESQL_NEEDS, QUIET_SESSION, SCRIPTS_NEED, bare_python
 
-    worker = bare_python(tmp_path_factory.mktemp("worker"), (*PANDAS_UDF_NEEDS, "quickjs", "_quickjs"))
+    worker = bare_python(tmp_path_factory.mktemp("worker"), (*PANDAS_UDF_NEEDS, *SCRIPTS_NEED, *POSTGRESQL_NEEDS))
     settings = {
         **QUIET_SESSION,
         "spark.local.dir": str(tmp_path_factory.mktemp("local")),

@@ -16,6 +16,8 @@ from kettle_bridge import Transformation
 ROOT = Path(__file__).parents[3]
 FULLNAME, CLEANSE = (ROOT / "transforms" / f"{name}.ktr" for name in ("fullname", "cleanse"))
 PANDAS_UDF_NEEDS = ("pandas", "numpy", "pyarrow", "dateutil", "six", "pytz")
+SCRIPTS_NEED = ("quickjs", "_quickjs")
+POSTGRESQL_NEEDS = ("psycopg", "psycopg_binary", "typing_extensions")
 QUIET_SESSION = {
     "spark.driver.host": "127.0.0.1",
     "spark.driver.bindAddress": "127.0.0.1",

@@ -104,7 +104,7 @@ def cluster(tmp_path):
         (home / part).symlink_to(Path(pyspark.__file__).with_name(part))
     (home / "RELEASE").touch()
     (worker := tmp_path / "worker").mkdir()
-    python = bare_python(worker, (*PANDAS_UDF_NEEDS, "quickjs", "_quickjs"))
+    python = bare_python(worker, (*PANDAS_UDF_NEEDS, *SCRIPTS_NEED))
     return {"SPARK_HOME": str(home), "SPARK_SCALA_VERSION": "2.13", "PYSPARK_PYTHON": python}
 
 
