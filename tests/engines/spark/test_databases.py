@@ -2,6 +2,7 @@
 
 from datetime import date
 from decimal import Decimal
+from itertools import pairwise
 
 import pyarrow as pa
 import pytest
@@ -78,7 +79,7 @@ def catalog(spark, tmp_path):
 
     def run(*steps):
         names = [each["name"] for each in steps]
-        path = Ktr(list(steps), list(zip(names, names[1:], strict=False)), connections=DWH).write(tmp_path / "c.ktr")
+        path = Ktr(list(steps), list(pairwise(names)), connections=DWH).write(tmp_path / "c.ktr")
         return execute(path, spark=spark, connections={"db": spark}, timezone="Asia/Tokyo")
 
     yield run

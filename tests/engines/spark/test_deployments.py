@@ -21,6 +21,7 @@ from tests.engines.spark.shapes import SHAPES, some_rows
 from tests.engines.spark.support import (
     PANDAS_UDF_NEEDS,
     ROOT,
+    SCRIPTS_NEED,
     bare_python,
     comparable,
     frame_of,
