@@ -17,7 +17,7 @@ from kettle_bridge.planner.nesting import Nesting
 from kettle_bridge.planner.request import Request
 from kettle_bridge.planner.selection import select_all, select_steps
 from kettle_bridge.planner.single_step import PlannedStep, plan_step
-from kettle_bridge.planner.waiting import awaited_first, awaited_steps, held_back
+from kettle_bridge.planner.waiting import awaited_first, held_back
 from kettle_bridge.steps.context import Step
 from kettle_bridge.values.fields import RowMeta
 
@@ -34,20 +34,20 @@ class Planner:
     hops: dict[str, dict[str, Stream]] = field(default_factory=dict)
 
     def add(self, name: str, planned: PlannedStep) -> None:
-        if awaited_steps(self.document, name) is not None and name not in self.outputs:
-            acting = [each for each in self.running if each not in self.outputs]
-            planned = held_back(self.document, name, planned, self.planned, acting)
         feeds_others = any(target in self.running for target in self.document.next(name))
         self.hops[name] = streams_by_hop(self.document, name, self.settings, planned) if feeds_others else {}
         self.planned[name] = planned
 
     def plan_others(self, given: Collection[str]) -> None:
         """Plan every running step but those whose rows are `given`."""
+        acting = set(self.running).difference(self.outputs)
         for name in awaited_first(self.document, self.running, self.problems):
             feeders = [feeder for feeder in self.document.previous(name) if feeder in self.running]
             if name not in given and all(feeder in self.hops for feeder in feeders):
                 try:
-                    self.plan_one(name, {feeder: self.hops[feeder][name] for feeder in feeders})
+                    incoming = {feeder: self.hops[feeder][name] for feeder in feeders}
+                    origin = self.nesting.origin(self.document, name)
+                    self.plan_one(name, held_back(self.document, name, origin, incoming, self.planned, acting))
                 except KettleBridgeError as problem:
                     self.problems.append(problem)
 

@@ -1,12 +1,12 @@
 """Steps that hold their rows back until other steps have finished."""
 
 from collections.abc import Collection, Mapping, Sequence
-from dataclasses import replace
 
 from kettle_bridge.documents.transformation import TransformationDocument
 from kettle_bridge.errors import KettleBridgeError, Origin
 from kettle_bridge.plan.operators import Wait, Write
 from kettle_bridge.plan.plan import upstream_of
+from kettle_bridge.plan.stream import Stream
 from kettle_bridge.planner.selection import in_order, reachable
 from kettle_bridge.planner.single_step import PlannedStep
 from kettle_bridge.steps.registry import find_step_type
@@ -16,9 +16,8 @@ from kettle_bridge.steps.traits import Trait
 def awaited_steps(document: TransformationDocument, name: str) -> list[str] | None:
     """None for a step that does not wait."""
     kind = find_step_type(document.steps[name].type)
-    if kind is None or kind.waits_for is None:
-        return None
-    return [found.name for each in kind.waits_for(document.steps[name].options) if (found := document.find(each))]
+    names = kind.waits_for(document, name) if kind and kind.waits_for else None
+    return None if names is None else [found.name for each in names if (found := document.find(each))]
 
 
 def awaited_first(
@@ -44,19 +43,27 @@ def awaited_first(
 def held_back(
     document: TransformationDocument,
     name: str,
-    step: PlannedStep,
+    origin: Origin,
+    incoming: Mapping[str, Stream],
     planned: Mapping[str, PlannedStep],
     acting: Collection[str],
-) -> PlannedStep:
+) -> Mapping[str, Stream]:
     """Waiting changes no row, so it is left out where nothing before it writes, nor an `acting` step after it."""
-    rows = step.written
-    after = [end for other in awaited_steps(document, name) or () if other in planned for end in planned[other].ends]
+    awaited = awaited_steps(document, name)
+    if awaited is None:
+        return incoming
+    ends = [end for other in awaited if other in planned for end in planned[other].ends]
+    ends = list(dict.fromkeys([*ends, *(rows.operator for rows in incoming.values())]))
     later = reachable(document.next(name), document.next).intersection(acting)
-    if not any(_may_write(document.steps[each].type) for each in later) and not any(
-        isinstance(operator, Write) for operator in upstream_of([rows.operator, *after])
-    ):
-        return step
-    return replace(step, written=rows.on(Wait(rows.origin, rows.operator, tuple(dict.fromkeys(after)))))
+    is_needed = any(_may_write(document.steps[each].type) for each in later)
+    if not is_needed and not any(isinstance(operator, Write) for operator in upstream_of(ends)):
+        return incoming
+    return {
+        hop: rows
+        if rows.never_has_rows
+        else rows.on(Wait(origin, rows.operator, tuple(end for end in ends if end is not rows.operator)))
+        for hop, rows in incoming.items()
+    }
 
 
 def _may_write(type_id: str) -> bool:

@@ -7,7 +7,7 @@ from functools import cache
 from importlib import import_module
 
 from kettle_bridge import steps
-from kettle_bridge.documents.element import Element
+from kettle_bridge.documents.transformation import TransformationDocument
 from kettle_bridge.plan.resources import Resource
 from kettle_bridge.plan.stream import Stream
 from kettle_bridge.steps.context import Routed, Step
@@ -23,8 +23,8 @@ StepPlanner = Callable[[Step], Stream | Routed]
 WrittenFields = Callable[[Step, Sequence[str]], list[tuple[str, str]]]
 # What a step touches, from its options alone: it is asked without incoming rows.
 Resources = Callable[[Step], Iterable[Resource]]
-# For a step that holds its rows back until its input has ended: the other steps that must have finished too.
-Awaited = Callable[[Element], Sequence[str]]
+# For a step that takes no row until its input has ended: the other steps that must have finished too. Else None.
+Awaited = Callable[[TransformationDocument, str], Sequence[str] | None]
 
 
 @dataclass(frozen=True)

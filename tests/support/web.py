@@ -15,6 +15,7 @@ _CLIENTS_OWN = (
     "content-length",
     "transfer-encoding",
     "cookie2",
+    "accept",
 )
 
 

@@ -129,7 +129,7 @@ class RestCall(WebCall):
         for name, value in row.headers:
             if value is not None:
                 earlier = headers[name.lower()][1] + "," if name.lower() in headers else ""
-                headers[name.lower()] = name, earlier + urls.low_bytes(value).decode("latin-1")
+                headers[name.lower()] = name, earlier + value
         if row.method not in _WITH_BODY:
             return Request(row.method, url, list(headers.values()))
         media_type = dict(row.headers).get("Content-Type") or self.media_type

@@ -10,7 +10,7 @@ from dataclasses import dataclass, field, replace
 from typing import Any
 from urllib.parse import SplitResult, unquote, urljoin
 
-from kettle_bridge.connectors.web.urls import parsed, shown, target_of
+from kettle_bridge.connectors.web.urls import low_bytes, parsed, shown, target_of
 from kettle_bridge.errors import RowError, UnsupportedError
 from kettle_bridge.plan.session import Participant
 
@@ -84,7 +84,7 @@ class WebClient(Participant):
         headers, for_cookies = urllib3.HTTPHeaderDict(), urllib.request.Request(target)
         cookies.add_cookie_header(for_cookies)
         for name, value in (*request.headers, *for_cookies.header_items()):
-            headers.add(name, re.sub("[\r\n]", " ", value).encode("latin-1", "replace").decode("latin-1"))
+            headers.add(name, re.sub("[\r\n]", " ", low_bytes(value).decode("latin-1")))
         headers.setdefault("Accept-Encoding", "gzip,deflate" if decompresses else urllib3.util.SKIP_HEADER)
         try:
             answer = self._pool.urlopen(

@@ -7,6 +7,7 @@ from typing import NamedTuple
 from kettle_bridge.plan.expressions import function
 from kettle_bridge.values.types import STRING
 
+LAST_CHARACTERS = {"UTF-8": "\uffff", "ISO-8859-1": "\xff", "US-ASCII": "\x7f"}
 _ENTITIES = {"&": "&amp;", "<": "&lt;", ">": "&gt;", '"': "&quot;"}
 _ASTRAL = "\U00010000-\U0010ffff"
 _IN_TEXT = rf"&<>\x00-\x08\x0b-\x1f\x7f-\x9f{_ASTRAL}"
@@ -41,15 +42,19 @@ def xml_element(*texts: str | None, root: str, places: tuple[Place, ...], last_c
     for text, place in zip(texts, places, strict=True):
         if text is None:
             continue
-        special = f"[{_IN_ATTRIBUTE if place.is_attribute else _IN_TEXT}]|[^\\x00-{last_character}]"
-        escaped = re.sub(special, lambda found: _ENTITIES.get(found[0]) or f"&#{ord(found[0])};", text)
+        written = escaped(text, place.is_attribute, last_character)
         if place.is_attribute:
             parent = next((child for child in children if place.parent in (child.name, "*")), top)
-            parent.attributes[place.name] = escaped
+            parent.attributes[place.name] = written
         elif place.name == root:
-            content.append(escaped)
+            content.append(written)
         else:
-            children.append(_Element(place.name, escaped))
+            children.append(_Element(place.name, written))
             content.append(children[-1])
     top.content = "".join(map(str, content))
     return str(top)
+
+
+def escaped(text: str, in_attribute: bool, last_character: str) -> str:
+    special = f"[{_IN_ATTRIBUTE if in_attribute else _IN_TEXT}]|[^\\x00-{last_character}]"
+    return re.sub(special, lambda found: _ENTITIES.get(found[0]) or f"&#{ord(found[0])};", text)

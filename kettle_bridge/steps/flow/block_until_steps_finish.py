@@ -1,16 +1,16 @@
-from kettle_bridge.documents.element import Element
+from kettle_bridge.documents.transformation import TransformationDocument
 from kettle_bridge.plan.stream import Stream
 from kettle_bridge.steps.context import Step
 from kettle_bridge.steps.registry import step_type
 
 
-def _awaited(options: Element) -> list[str]:
-    return [entry.text("name") or "" for entry in options.all("steps/step")]
+def _awaited(document: TransformationDocument, name: str) -> list[str]:
+    return [entry.text("name") or "" for entry in document.steps[name].options.all("steps/step")]
 
 
 @step_type("BlockUntilStepsFinish", "Block Until Steps Finish", waits_for=_awaited)
 def block_until_steps_finish(step: Step) -> Stream:
-    names = _awaited(step.options)
+    names = _awaited(step.document, step.name)
     if not names:
         raise step.error("it names no step to wait for. Add one.")
     for name in names:

@@ -1,6 +1,8 @@
 import re
 import socket
+from collections.abc import Callable
 
+from kettle_bridge.connectors.host import host_address, host_name
 from kettle_bridge.documents.element import Element
 from kettle_bridge.jdk.calendar import calendar_of, day_number_of
 from kettle_bridge.jdk.date_format import DateFormat
@@ -21,6 +23,7 @@ _PERIOD = re.compile(
 )
 _SHIFTS = {"yesterday": -1, "last": -1, "prev": -1, "today": 0, "this": 0, "tomorrow": 1, "next": 1}
 _MONTHS = {"month": 1, "quarter": 3, "year": 12}
+_OF_THE_HOST: dict[str, Callable[[], str]] = {"hostname": host_name, "ip address": host_address}
 _SUNDAY = 1
 _START_OF_TIME = -2_208_992_400_000
 _TYPES = {
@@ -53,7 +56,7 @@ def _declared(step: Step) -> RowMeta:
     "SystemInfo",
     "Get System Info",
     declared_fields=_declared,
-    limits="What only PDI knows: its version, process, memory and network address, a job's results and dates, and "
+    limits="What only PDI knows: its version, process and memory, a job's results and dates, and "
     "whatever comes from a log table. All values but the variable system date are fixed when the run is planned.",
 )
 def get_system_info(step: Step) -> Stream:
@@ -70,6 +73,8 @@ def _value(step: Step, code: str, kind: KettleType, started: int) -> Expression:
     if period := _PERIOD.fullmatch(code):
         return Literal(_edge(period, started, step.environment), DATE)
     known = _known_values(step, started)
+    if code in _OF_THE_HOST and code not in known:
+        return Literal(None if step.offline else _OF_THE_HOST[code](), STRING)
     if code in known or code.startswith("command line argument"):
         return Literal(known.get(code), kind)
     return Unavailable(f"only PDI knows the system information '{code}'", kind)

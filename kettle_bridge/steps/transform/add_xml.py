@@ -5,7 +5,7 @@ from kettle_bridge.jdk.number_format import GENERAL_MASK
 from kettle_bridge.plan.conversion import as_date, as_string, is_missing
 from kettle_bridge.plan.expressions import Expression, when
 from kettle_bridge.plan.functions.logic import coalesce
-from kettle_bridge.plan.functions.xml_rows import Place, xml_element
+from kettle_bridge.plan.functions.xml_rows import LAST_CHARACTERS, Place, xml_element
 from kettle_bridge.plan.stream import Field, Stream
 from kettle_bridge.steps.common.text_fields import constant, formats_in, joined
 from kettle_bridge.steps.context import Step
@@ -14,7 +14,6 @@ from kettle_bridge.steps.traits import Trait
 from kettle_bridge.values.conversion import NUMERIC
 from kettle_bridge.values.types import BINARY, DATE, STRING, TIMESTAMP
 
-_LAST_CHARACTERS = {"UTF-8": "\uffff", "ISO-8859-1": "\xff", "US-ASCII": "\x7f"}
 _LETTER = "A-Za-z_\xc0-\xd6\xd8-\xf6\xf8-\u0131\u0134-\u013e\u0141-\u0148\u014a-\u017e\u0410-\u044f\u4e00-\u9fa5"
 _NAME = re.compile(rf"[{_LETTER}][-.0-9{_LETTER}]*")
 
@@ -22,7 +21,7 @@ _NAME = re.compile(rf"[{_LETTER}][-.0-9{_LETTER}]*")
 @step_type(
     "AddXML",
     "Add XML",
-    limits=f"Encodings other than {', '.join(_LAST_CHARACTERS)}. Namespaces, and names in letters other than Latin, "
+    limits=f"Encodings other than {', '.join(LAST_CHARACTERS)}. Namespaces, and names in letters other than Latin, "
     "Russian or Chinese. A root named html. The XML is spelt as by Java's own serializer; a PDI that has Saxon "
     "spells the same XML otherwise, such as `<a></a>` for `<a/>`.",
     traits=Trait.ROW_BY_ROW,
@@ -30,7 +29,7 @@ _NAME = re.compile(rf"[{_LETTER}][-.0-9{_LETTER}]*")
 def add_xml(step: Step) -> Stream:
     options, stream = step.options, step.input
     encoding = options.text("encoding") or "UTF-8"
-    if encoding.upper() not in _LAST_CHARACTERS:
+    if encoding.upper() not in LAST_CHARACTERS:
         raise step.unsupported(f"the encoding {encoding} is not supported")
     if (options.text("xml_repeat_element") or "").lower() == "html":
         raise step.unsupported("a root named html, which makes Java write HTML, is not supported")
@@ -39,7 +38,7 @@ def add_xml(step: Step) -> Stream:
         *(_text(step, stream[line.text("name")], line) for line in lines),
         root=_name(step, options.text("xml_repeat_element")),
         places=tuple(_place(step, line) for line in lines),
-        last_character=_LAST_CHARACTERS[encoding.upper()],
+        last_character=LAST_CHARACTERS[encoding.upper()],
     )
     header = (
         "" if options.flag("file/omitXMLheader") else f'<?xml version="1.0" encoding="{encoding}" standalone="no"?>'

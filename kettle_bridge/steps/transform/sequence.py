@@ -1,8 +1,12 @@
 from kettle_bridge.documents.element import Element
+from kettle_bridge.documents.transformation import TransformationDocument
 from kettle_bridge.errors import RowError
 from kettle_bridge.jdk.numbers import LONG_MAX, LONG_MIN, parse_long
+from kettle_bridge.plan.expressions import Column
 from kettle_bridge.plan.functions.counting import counter_value
 from kettle_bridge.plan.functions.windows import row_number
+from kettle_bridge.plan.operators import Write
+from kettle_bridge.plan.shared_counter import SharedCounter
 from kettle_bridge.plan.stream import Stream
 from kettle_bridge.steps.context import Step
 from kettle_bridge.steps.registry import step_type
@@ -10,24 +14,56 @@ from kettle_bridge.values.types import INTEGER
 
 # No run has this many rows.
 _NEVER = 2**50
+_SETTINGS = ("start_at", "increment_by", "max_value")
+
+
+def _counts(document: TransformationDocument, name: str) -> bool:
+    step = document.steps[name]
+    return step.type == "Sequence" and step.options.flag("use_counter") and not step.options.flag("use_database")
+
+
+def _earlier_sharers(document: TransformationDocument, name: str) -> list[str] | None:
+    """In Kettle, steps that share a counter race for its numbers. Here they take their turns, upstream ones first."""
+
+    def counter(other: str) -> str | None:
+        return document.steps[other].options.text("counter_name") or document.steps[other].options.text("valuename")
+
+    def ancestors(other: str) -> int:
+        found: set[str] = set()
+        pending = [other]
+        while pending:
+            fresh = set(document.previous(pending.pop())) - found
+            found |= fresh
+            pending += fresh
+        return len(found)
+
+    if not _counts(document, name):
+        return None
+    sharers = [other for other in document.steps if _counts(document, other) and counter(other) == counter(name)]
+    sharers.sort(key=ancestors)
+    return sharers[: sharers.index(name)] or None
 
 
 @step_type(
     "Sequence",
     "Add Sequence",
-    limits="Refuses a database sequence, and a counter that two steps share.",
+    limits="Refuses a database sequence. Steps that share a counter take their numbers one after the other.",
+    waits_for=_earlier_sharers,
 )
 def sequence(step: Step) -> Stream:
     if step.options.flag("use_database"):
         raise step.unsupported("a database sequence is not supported; use a counter", "database sequence")
     if not step.options.flag("use_counter"):
         raise step.error("it uses neither a counter nor a database. Choose one.")
-    _refuse_shared_counter(step)
-    start, increment, limit = (_setting(step, tag) for tag in ("start_at", "increment_by", "max_value"))
+    start, increment, limit = (_setting(step, tag) for tag in _SETTINGS)
     period = (limit - start) // increment + 1 if (limit - start) * increment > 0 else _NEVER
     if period < _NEVER and not LONG_MIN <= start + period * increment <= LONG_MAX:
         raise step.unsupported("a counter that overflows before it starts again is not supported")
-    rows, number = step.input.window(row_number())
+    sharers = _running_sharers(step)
+    if len(sharers) > 1 or step.resolve(step.options.text("copies") or "1") != "1":
+        rows, number = _from_shared_counter(step, sharers)
+    else:
+        rows, number = step.input.window(row_number())
     value = counter_value(number, start=start, increment=increment, period=period if period < _NEVER else None)
     return rows.append(step.new_field(step.options.text("valuename"), INTEGER), value)
 
@@ -39,16 +75,22 @@ def _setting(step: Step, tag: str) -> int:
         raise step.error(f"its {tag}: {error}. Correct it, or set its variable.") from None
 
 
-def _refuse_shared_counter(step: Step) -> None:
+def _running_sharers(step: Step) -> list[str]:
     def counter(options: Element) -> str | None:
         return options.text("counter_name" if step.resolve(options.text("counter_name")) else "valuename")
 
-    for name in step.running:
-        other = step.document.steps[name]
-        counts = other.type == "Sequence" and other.options.flag("use_counter") and name != step.name
-        if counts and counter(other.options) == counter(step.options):
-            raise step.unsupported(
-                f"it shares the counter '{counter(step.options)}' with step '{name}', so its numbers depend on timing; "
-                "give each step its own counter name",
-                "a shared counter",
-            )
+    counting = [name for name in step.running if _counts(step.document, name)]
+    return [name for name in counting if counter(step.document.steps[name].options) == counter(step.options)]
+
+
+def _from_shared_counter(step: Step, sharers: list[str]) -> tuple[Stream, Column]:
+    if step.origin.inner and len(sharers) > 1:
+        raise step.unsupported(
+            "a counter that steps of a sub-transformation share is not supported", "a shared counter"
+        )
+    for other in (step.document.steps[name] for name in sharers):
+        if any(step.resolve(other.options.text(tag)) != step.resolve(step.options.text(tag)) for tag in _SETTINGS):
+            raise step.error(f"it shares its counter with step '{other.name}', which counts otherwise. Rename one.")
+    key = step.origin if len(sharers) == 1 else tuple(sharers)
+    rows, (number,) = step.input.external(Write, SharedCounter(key), (), [INTEGER])
+    return rows, number

@@ -1,6 +1,7 @@
+import pyarrow as pa
 import pytest
 
-from kettle_bridge import UnsupportedError
+from kettle_bridge import Transformation, UnsupportedError
 from tests.support.ktr import chain, step
 from tests.support.spanning import awkward, named, on_arrow
 
@@ -34,7 +35,7 @@ def test_a_start_that_is_no_number_fails(oracle):
 
 @pytest.mark.parametrize(
     ("steps", "reason"),
-    [([counter(use_database=True)], "database"), ([counter("A"), counter("B")], "shares the counter")],
+    [([counter(use_database=True)], "database")],
 )
 def test_refusals(tmp_path, steps, reason):
     with pytest.raises(UnsupportedError, match=reason):
@@ -50,3 +51,14 @@ def test_a_step_that_does_not_run_shares_no_counter(oracle):
 def test_fields_changing_sequence(oracle, names, options):
     numbering = step("FieldsChangeSequence", fields=named(*names), **{"resultfieldName": "n"} | options)
     oracle.check(chain(numbering), awkward(*names or ["code"], rows=16).drop_columns("id"))
+
+
+def test_steps_that_share_a_counter_take_turns(oracle):
+    # With the Blocking Step, PDI's numbers do not depend on timing either.
+    oracle.check(chain(counter("A"), step("BlockingStep", pass_all_rows=True), counter("B")), {"id": [5] * 9})
+
+
+def test_a_shared_counter_gives_the_same_numbers_whatever_the_batches(tmp_path):
+    loaded = Transformation.load(chain(counter("B"), counter("A")).write(tmp_path / "x.ktr"), engine="arrow")
+    rows = loaded.run(pa.Table.from_batches([pa.record_batch({"id": range(70_000)})] * 2))
+    assert rows.column(1).to_pylist() + rows.column(2).to_pylist() == list(range(1, 280_001))
