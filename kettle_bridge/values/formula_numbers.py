@@ -59,9 +59,17 @@ def as_result(number: Decimal) -> Decimal:
 
 def serial_of(instant: int, calendar: Calendar) -> Decimal:
     moment = calendar.moment(instant)
-    _check_gregorian(moment.year)
+    if moment.year < 1:
+        _check_gregorian(moment.year)
     fraction = quotient(Decimal(moment.time_of_day), Decimal(DAY), PLACES, ROUND_HALF_UP)
-    return big_add(fraction, Decimal(moment.day_number - _DAY_ZERO))
+    # Years count as Gregorian even before 1582, where text such as 31.01.20 lands.
+    day = count_days(moment.year, 1, 1, True) + moment.day_of_year - 1
+    return big_add(fraction, Decimal(day - _DAY_ZERO))
+
+
+def day_fraction(serial: Decimal) -> Decimal:
+    serial = set_scale(serial, PLACES, ROUND_UP)
+    return big_subtract(serial, Decimal(int(serial)))
 
 
 def instant_of(serial: Decimal, calendar: Calendar) -> int:

@@ -105,7 +105,9 @@ class _Preparation:
         kind, plugin = find_step_type(step.type), self.runtime.plugin("step", step.type)
         if step.type == "JsonOutput" and step.options.text("operation_type") == "outputvalue":
             return False
-        return bool(kind.written_fields) if kind else bool((plugin and plugin.writes) or _SINK_ID.search(step.type))
+        if kind and (kind.written_fields or Trait.HAS_EFFECTS not in kind.traits):
+            return bool(kind.written_fields)
+        return bool((plugin and plugin.writes) or _SINK_ID.search(step.type))
 
     def _bindings(self, run: Any, name: str, host: RowMeta, by_position: bool) -> list[Binding]:
         """Columns bind as on the Arrow engine. For a source that it does not know, PDI names the fields."""

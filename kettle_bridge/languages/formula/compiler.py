@@ -9,7 +9,8 @@ from typing import Any
 
 from kettle_bridge.languages.expression_parser import ExpressionStep, parse_expression
 from kettle_bridge.languages.formula import operators
-from kettle_bridge.languages.formula.functions import REFUSED, Functions
+from kettle_bridge.languages.formula.extras import AllFunctions
+from kettle_bridge.languages.formula.functions import REFUSED, logical
 from kettle_bridge.languages.formula.values import (
     ZERO,
     Conversions,
@@ -18,9 +19,11 @@ from kettle_bridge.languages.formula.values import (
     Value,
     branch,
     failure,
+    given,
     not_supported,
     refusal,
 )
+from kettle_bridge.languages.long_expressions import DEEPEST, cut_if_deep
 from kettle_bridge.plan.conversion import as_string
 from kettle_bridge.plan.expressions import Expression, Literal, can_fail
 from kettle_bridge.plan.functions import arithmetic, formula, java
@@ -31,6 +34,7 @@ from kettle_bridge.values.types import BIGNUMBER, BINARY, BOOLEAN, DATE, INTEGER
 _FIELD_KINDS: dict[object, Kind] = {BOOLEAN: Kind.BOOLEAN_FIELD, DATE: Kind.DATE_FIELD}
 # These may leave their later arguments unevaluated.
 _CHOOSING = ("IF", "IFNA", "AND", "OR", "IN", "CHOOSE")
+_CATCHING = ("COUNT", "COUNTA", "SUMA", "AVERAGEA")
 
 
 class Compiler:
@@ -41,7 +45,8 @@ class Compiler:
         self.fields = {field.name.lower(): field for field in fields}
         self.convert = Conversions(step.environment)
         cuts = len(re.findall(r"\b(left|right|mid)\s*\(", text, re.I))
-        self.functions = Functions(self.convert, self.attempt, keep_whole=cuts > 1)
+        self.functions = AllFunctions(self.convert, self.attempt, self.shallow, keep_whole=cuts > 1)
+        self.functions.add_extras()
         # Whether every row gets to the part being read, and whether a function around it catches failures.
         self.is_certain, self.is_caught = True, False
 
@@ -56,7 +61,14 @@ class Compiler:
     def of(self, node: Any) -> Value:
         if node is None:
             raise not_supported("an empty argument")
-        return getattr(self, f"on_{node.data}", self.on_operators)(*node.children)
+        return self.kept_shallow(getattr(self, f"on_{node.data}", self.on_operators)(*node.children))
+
+    def kept_shallow(self, value: Value, deepest: int = DEEPEST) -> Value:
+        return Plain(value.kind, self.shallow(value.value, deepest)) if isinstance(value, Plain) else value
+
+    def shallow(self, value: Expression, deepest: int = DEEPEST) -> Expression:
+        self.rows, value = cut_if_deep(self.rows, value, deepest)
+        return value
 
     def attempt(self, value: Value) -> tuple[Expression, Expression]:
         presence = value.value if isinstance(value, Plain) else self.functions.presence(value)
@@ -69,8 +81,12 @@ class Compiler:
 
     def on_operators(self, first: Any, *rest: Any) -> Value:
         result = self.operand(first)
+        # A term that can fail has all before it worked out again, so a long run is cut more often.
+        deepest = DEEPEST // 4 if len(rest) > DEEPEST else DEEPEST
         for operator, operand in zip(rest[::2], rest[1::2], strict=True):
-            result = operators.infix(self.convert, str(operator), result, self.operand(operand))
+            result = self.kept_shallow(
+                operators.infix(self.convert, str(operator), result, self.operand(operand)), deepest
+            )
         return result
 
     def operand(self, node: Any) -> Value:
@@ -118,7 +134,9 @@ class Compiler:
 
     def on_field(self, token: str) -> Value:
         name = token[1:-1]
-        name = _unquoted(name) if len(name) > 2 and name[0] == name[-1] == '"' else name
+        return self.field_named(_unquoted(name) if len(name) > 2 and name[0] == name[-1] == '"' else name)
+
+    def field_named(self, name: str) -> Value:
         field = self.fields.get(name.lower())
         if field is None and not self.is_certain and not self.step.may_have_more_fields:
             return failure(f"there is no field '{name}'. Correct the name.")
@@ -136,12 +154,21 @@ class Compiler:
         function = self.functions.known.get(name)
         if name in REFUSED:
             raise not_supported(f"the function {name}")
+        if name == "LOOKUP":
+            if len(nodes) != 1 or getattr(nodes[0], "data", "") != "text":
+                raise not_supported("LOOKUP of a name that is not constant")
+            return self.field_named(_unquoted(nodes[0].children[0]))
+        if name == "ISREF" and len(nodes) == 1:
+            is_field = Literal(getattr(nodes[0], "data", "") == "field", BOOLEAN)
+            if getattr(nodes[0], "data", "") == "group":
+                raise not_supported("ISREF of something in brackets")
+            return logical(given(self.functions.presence(self.of(nodes[0])), is_field))
         if function is None:
             return failure(f"Formula has no function {name}")
         if not function.fewest <= len(nodes) <= function.most:
             raise not_supported(f"{name} with {len(nodes)} arguments")
         was_certain, was_caught, values = self.is_certain, self.is_caught, []
-        self.is_caught = was_caught or name.startswith("IS")
+        self.is_caught = was_caught or name.startswith("IS") or name in _CATCHING
         for at, node in enumerate(nodes):
             self.is_certain = was_certain and not self.is_caught and not (at and name in _CHOOSING)
             values.append(self.of(node))

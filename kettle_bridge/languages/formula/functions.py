@@ -4,7 +4,7 @@ import math
 from collections.abc import Callable
 from decimal import Decimal
 from functools import partial, reduce
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from kettle_bridge.jdk.date_format import DateFormat
 from kettle_bridge.jdk.number_format import NumberFormat
@@ -38,10 +38,8 @@ from kettle_bridge.values.types import BIGNUMBER, BOOLEAN, DATE, INTEGER, STRING
 # LibFormula has these too. Any other name is a mistake.
 REFUSED = frozenset(
     """
-    DATETIMEVALUE TIME TIMEVALUE YESTERDAY PREVWEEKDAY ACOS ACOSH ASIN ATAN ATAN2 AVERAGEA COS EXP LN LOG LOG10 MAXA
-    MINA SIN SUMA VAR ASC CLEAN CODE DOLLAR MESSAGE UNICHAR UNICODE URLENCODE URLBUILDER COUNT COUNTA COUNTBLANK
-    ERROR HASCHANGED INDEX ISREF LOOKUP CSVTEXT CSVARRAY NORMALIZEARRAY PARSEDATE SEQUENCEQUOTER ARRAYCONCATENATE
-    ARRAYCONTAINS ARRAYLEFT ARRAYMID ARRAYRIGHT LIKE
+    ACOS ACOSH ASIN ATAN ATAN2 COS EXP LN LOG LOG10 SIN URLBUILDER HASCHANGED INDEX CSVTEXT CSVARRAY NORMALIZEARRAY
+    SEQUENCEQUOTER ARRAYCONCATENATE ARRAYCONTAINS ARRAYLEFT ARRAYMID ARRAYRIGHT
     """.split()
 )
 ANY_NUMBER = 10_000
@@ -50,6 +48,8 @@ _RESULT_KINDS: dict[object, Kind] = {STRING: Kind.TEXT, BOOLEAN: Kind.LOGICAL, D
 
 # Evaluates a value apart. Gives whether it fails, and whether it is #N/A or fails.
 Attempt = Callable[[Value], tuple[Expression, Expression]]
+# Gives the same value, from a column if it has grown too deep.
+Shallow = Callable[[Expression], Expression]
 
 
 class Function(NamedTuple):
@@ -63,8 +63,8 @@ def logical(value: bool | Expression) -> Plain:
 
 
 class Functions:
-    def __init__(self, convert: Conversions, attempt: Attempt, keep_whole: bool) -> None:
-        self.convert, self.attempt = convert, attempt
+    def __init__(self, convert: Conversions, attempt: Attempt, shallow: Shallow, keep_whole: bool) -> None:
+        self.convert, self.attempt, self.shallow = convert, attempt, shallow
         self.known: dict[str, Function] = {}
         self.add_logic()
         self.add_information()
@@ -75,7 +75,9 @@ class Functions:
     def add(self, name: str, fewest: int, most: int, build: Callable[..., Value]) -> None:
         self.known[name] = Function(fewest, most, build)
 
-    def add_plain(self, name: str, parameters: str, build: Callable[..., Expression], order: str = "") -> None:
+    def add_plain(
+        self, name: str, parameters: str, build: Callable[..., Expression], order: str = "", kind: Kind | None = None
+    ) -> None:
         """A function of converted arguments: `t` is text, `n` a number, `i` an int and `d` a day.
 
         A capital may be left out. `order` gives the positions in the order of evaluation, if that is another.
@@ -90,7 +92,7 @@ class Functions:
         def call(*values: Value) -> Value:
             arguments = [converters[letter](value) for letter, value in zip(parameters.lower(), values, strict=False)]
             result = in_turn(build, *([arguments[int(at)] for at in order] or arguments))
-            return Plain(_RESULT_KINDS.get(result.type, Kind.NUMBER), result)
+            return Plain(kind or _RESULT_KINDS.get(result.type, Kind.NUMBER), result)
 
         self.add(name, sum(map(str.islower, parameters)), len(parameters), call)
 
@@ -102,7 +104,7 @@ class Functions:
         self.add("NOT", 1, 1, lambda value: logical(given(test := truth(value), negate(test))))
         self.add("AND", 1, ANY_NUMBER, lambda *values: _first_that_is(False, list(map(truth, values))))
         self.add("OR", 1, ANY_NUMBER, lambda *values: _first_that_is(True, list(map(truth, values))))
-        self.add("XOR", 1, ANY_NUMBER, lambda *values: logical(reduce(_differ, map(truth, values))))
+        self.add("XOR", 1, ANY_NUMBER, self.odd_one_out)
         self.add("IFNA", 2, 2, lambda value, other: choose(is_null(self.presence(value)), other, value))
         self.add("IN", 2, ANY_NUMBER, self.is_among)
         self.add("EQUALS", 2, 2, self.is_among)
@@ -111,6 +113,9 @@ class Functions:
     def presence(self, value: Value) -> Expression:
         """Null where the value is #N/A."""
         return for_each_kind(value, BOOLEAN, lambda plain: given(plain.value, Literal(True, BOOLEAN)))
+
+    def odd_one_out(self, *values: Value) -> Value:
+        return logical(reduce(lambda *pair: self.shallow(_differ(*pair)), map(self.convert.logical, values)))
 
     def is_among(self, value: Value, *others: Value) -> Value:
         return _first_that_is(True, [operators.comparison(self.convert, "==", value, other) for other in others])
@@ -152,7 +157,7 @@ class Functions:
 
     def add_math(self) -> None:
         def over_all(combine: Callable[..., Expression], *values: Value) -> Expression:
-            return reduce(partial(in_turn, combine), map(self.convert.number, values))
+            return reduce(lambda *pair: self.shallow(in_turn(combine, *pair)), map(self.convert.number, values))
 
         def total(*values: Value) -> Expression:
             return over_all(arithmetic.add, Plain(Kind.NUMBER, ZERO), *values)
@@ -166,7 +171,7 @@ class Functions:
             ("SUM", total),
             ("AVERAGE", average),
         ):
-            self.add(name, 1, 100, lambda *values, build=build: Plain(Kind.NUMBER, build(*values)))
+            self.add(name, 1, ANY_NUMBER, lambda *values, build=build: Plain(Kind.NUMBER, build(*values)))
         self.add("N", 1, 1, lambda value: Plain(Kind.NUMBER, self.convert.number(value, ZERO)))
         self.add_plain("ABS", "n", arithmetic.absolute)
         self.add_plain("INT", "n", formula.whole_part)
@@ -227,7 +232,7 @@ class Functions:
     def as_text(self, value: Value, mask: Value | None = None) -> Value:
         if mask is None:
             return Plain(Kind.TEXT, self.convert.text(value))
-        locale, pattern = self.convert.environment.locale, str(_constant(mask, STRING, "TEXT"))
+        locale, pattern = self.convert.environment.locale, str(constant(mask, STRING, "TEXT"))
 
         def written(plain: Plain) -> Expression:
             if plain.kind is not Kind.NUMBER and plain.value.type is not DATE:
@@ -243,13 +248,14 @@ class Functions:
         return Plain(Kind.TEXT, for_each_kind(value, STRING, written))
 
     def fixed(self, value: Value, places: Value | None = None, ungrouped: Value | None = None) -> Value:
-        count = None if places is None else _constant(places, INTEGER, "FIXED")
+        count = None if places is None else constant(places, INTEGER, "FIXED")
         if not isinstance(count, int | None) or (count or 0) > 300:
             raise not_supported("FIXED with so many places")
-        mask = "#0" if ungrouped and _constant(ungrouped, BOOLEAN, "FIXED") else "#,##0"
+        mask = "#0" if ungrouped and constant(ungrouped, BOOLEAN, "FIXED") else "#,##0"
         mask += ".###" if count is None else "." + "0" * count if count else ""
-        format = NumberFormat(mask, self.convert.environment.locale)
+        return self.formatted(value, NumberFormat(mask, self.convert.environment.locale))
 
+    def formatted(self, value: Value, format: NumberFormat) -> Value:
         def written(plain: Plain) -> Expression:
             number = plain.value if plain.kind is Kind.NUMBER else self.convert.number(plain)
             return conversion.format_number(number, format=format)
@@ -299,8 +305,8 @@ def _text_or_empty(plain: Plain) -> Expression:
     return plain.value if plain.kind is Kind.TEXT else given(plain.value, Literal("", STRING))
 
 
-def _constant(value: Value, kind: object, function: str) -> object:
-    constant = value.value if isinstance(value, Plain) else None
-    if isinstance(constant, Literal) and constant.type is kind and constant.value is not None:
-        return constant.value
+def constant(value: Value, kind: object, function: str) -> Any:
+    literal = value.value if isinstance(value, Plain) else None
+    if isinstance(literal, Literal) and literal.type is kind and literal.value is not None:
+        return literal.value
     raise not_supported(f"{function} with a format that is not constant")

@@ -24,7 +24,7 @@ from kettle_bridge.values.types import BIGNUMBER, BOOLEAN, INTEGER, NUMBER
 
 _ARITHMETIC = {"+": arithmetic.add, "-": arithmetic.subtract, "*": arithmetic.multiply, "/": formula.divide}
 _COMPARISONS = {"=": "==", "<>": "!=", "<": "<", "<=": "<=", ">": ">", ">=": ">="}
-_NUMERIC = (Kind.NUMBER, Kind.LOGICAL, Kind.DAY, Kind.MOMENT)
+_NUMERIC = (Kind.NUMBER, Kind.LOGICAL, Kind.DAY, Kind.MOMENT, Kind.TIME)
 _MOST_PAIRS_OF_KINDS = 400
 
 

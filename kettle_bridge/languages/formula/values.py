@@ -12,9 +12,10 @@ from enum import Enum
 from kettle_bridge.errors import UnsupportedError
 from kettle_bridge.jdk.date_format import DateFormat
 from kettle_bridge.jdk.environment import Environment
+from kettle_bridge.jdk.locales import default_masks
 from kettle_bridge.languages.java_text import java_text_of
 from kettle_bridge.plan.expressions import Call, Case, Expression, Literal, can_fail, when
-from kettle_bridge.plan.functions import arithmetic, conversion, formula, java
+from kettle_bridge.plan.functions import arithmetic, conversion, formula, formula_extras, java
 from kettle_bridge.plan.functions.choice import refuse
 from kettle_bridge.plan.functions.logic import any_of, fail, is_null
 from kettle_bridge.plan.stream import Field
@@ -30,6 +31,7 @@ class Kind(Enum):
     LOGICAL = "logical"
     DAY = "day"  # what DATE() gives
     MOMENT = "moment"  # what NOW() gives
+    TIME = "time"  # what TIME() gives: an instant of which only the time of day counts
     # Fields of these types are of no type to LibFormula, which shows in how it converts them.
     BOOLEAN_FIELD = "Boolean field"
     DATE_FIELD = "Date field"
@@ -154,14 +156,12 @@ class Conversions:
         def convert(plain: Plain) -> Expression:
             if plain.kind is Kind.LOGICAL:
                 return conversion.format_boolean(plain.value, true="TRUE", false="FALSE")
-            if plain.kind is Kind.MOMENT:
-                return refusal("NOW() as text without a mask", STRING)
-            if plain.kind is not Kind.DAY:
+            if plain.kind not in (Kind.DAY, Kind.MOMENT, Kind.TIME):
                 return self.java_text(plain.value)
-            if self.environment.locale != "en_US":
-                return given(plain.value, refusal(f"a date as text in {self.environment.locale}", STRING))
-            day = formula.day_of(plain.value, timezone=self.timezone)
-            return conversion.format_date(day, format=DateFormat("EEEE, MMMM d, yyyy", "en_US", self.timezone))
+            masks = default_masks(self.environment.locale)
+            mask = {Kind.DAY: masks.dates[0], Kind.MOMENT: masks.date_times[0], Kind.TIME: masks.times[2]}[plain.kind]
+            instant = formula_extras.moment_numbered(self.number_or_null(plain), timezone=self.timezone)
+            return conversion.format_date(instant, format=DateFormat(mask, self.environment.locale, self.timezone))
 
         return for_each_kind(value, STRING, convert)
 
@@ -172,6 +172,8 @@ class Conversions:
         if plain.value.type is not DATE:
             return decimal(plain.value)
         serial = formula.serial_of(plain.value, timezone=self.timezone)
+        if plain.kind is Kind.TIME:
+            return formula_extras.day_fraction(serial)
         return formula.whole_part(serial) if plain.kind is Kind.DAY else serial
 
     def number(self, value: Value, otherwise: Expression | None = None) -> Expression:

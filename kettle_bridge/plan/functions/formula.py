@@ -2,13 +2,14 @@
 
 import math
 import re
-from decimal import ROUND_DOWN, ROUND_FLOOR, ROUND_UP, Decimal
+from decimal import ROUND_DOWN, ROUND_FLOOR, Decimal
 from functools import cache
 
 from kettle_bridge.errors import RowError, UnsupportedError
 from kettle_bridge.jdk import strings
 from kettle_bridge.jdk.calendar import Calendar, count_days, days_in_month
 from kettle_bridge.jdk.date_format import DateFormat
+from kettle_bridge.jdk.locales import default_masks
 from kettle_bridge.jdk.number_format import NumberFormat
 from kettle_bridge.jdk.numbers import big_add, big_multiply, big_subtract, set_scale
 from kettle_bridge.jdk.regex.pattern import compile_java
@@ -19,15 +20,6 @@ from kettle_bridge.values import formula_numbers as numbers
 from kettle_bridge.values.parsing import shown
 from kettle_bridge.values.types import BIGNUMBER, BOOLEAN, DATE, INTEGER, STRING
 
-# What text may be read as, in this order, in en_US.
-_DAY_MASKS = ("EEEE, MMMM d, yyyy", "MMMM d, yyyy", "MMM d, yyyy", "M/d/yy")
-_TIME_MASKS = ("h:mm:ss a z", "h:mm:ss a z", "h:mm:ss a", "h:mm a")
-_DATE_MASKS = (
-    *map(" ".join, zip(_DAY_MASKS, _TIME_MASKS, strict=True)),
-    *("yyyy-MM-dd HH:mm:ss", "yyyy-MM-dd'T'HH:mm:ss.SSSZ", *_DAY_MASKS, "yyyy-MM-dd"),
-    *(*_TIME_MASKS[2:], "HH:mm:ss", "HH:mm"),
-)
-_NUMBER_MASKS = ("#0.#", "$#,##0.00;($#,##0.00)", "#,##0.###", "#,##0%")
 _SPACES = re.compile(f"([{strings.WHITESPACE}])[{strings.WHITESPACE}]+")
 
 
@@ -45,8 +37,19 @@ def _calendar(timezone: str) -> Calendar:
 
 
 @cache
-def _text_formats(timezone: str) -> tuple[list[DateFormat], list[NumberFormat]]:
-    return [DateFormat(mask, "en_US", timezone) for mask in _DATE_MASKS], list(map(NumberFormat, _NUMBER_MASKS))
+def _text_formats(locale: str, timezone: str) -> tuple[list[DateFormat], list[NumberFormat]]:
+    """What text may be read as, in order. Each kind is tried in the locale's forms, the American, then ISO's."""
+    masks = {tag: default_masks(tag) for tag in (locale, "en_US")}
+    dates = [
+        *((mask, tag) for tag, own in masks.items() for mask in own.date_times),
+        *((mask, "en_US") for mask in ("yyyy-MM-dd HH:mm:ss", "yyyy-MM-dd'T'HH:mm:ss.SSSZ")),
+        *((mask, tag) for tag, own in masks.items() for mask in own.dates),
+        ("yyyy-MM-dd", "en_US"),
+        *((mask, tag) for tag, own in masks.items() for mask in own.times[2:]),
+        *((mask, "en_US") for mask in ("HH:mm:ss", "HH:mm")),
+    ]
+    plain = [(mask, tag) for tag, own in masks.items() for mask in ("#0.#", own.currency, own.number, own.percent)]
+    return [DateFormat(mask, tag, timezone) for mask, tag in dates], [NumberFormat(*each) for each in plain]
 
 
 @function(BIGNUMBER)
@@ -54,9 +57,9 @@ def number_in(text: str, *, locale: str, timezone: str) -> Decimal | None:
     """The number, or the serial number of the date, that the text is; null if it is neither."""
     if (plain := numbers.plain_decimal(text)) is not None or not re.search(r"[\d∞\ufffd]", text):
         return plain
-    if locale != "en_US" or re.search("[∞\ufffd]", text):
-        raise UnsupportedError(f"reading {shown(text)} as a number is not supported in {locale}", "Formula: conversion")
-    date_formats, number_formats = _text_formats(timezone)
+    if re.search("[∞\ufffd]", text):
+        raise UnsupportedError(f"reading {shown(text)} as a number is not supported", "Formula: conversion")
+    date_formats, number_formats = _text_formats(locale, timezone)
     for date_format in date_formats:
         instant, end = date_format.parse(text)
         if instant is not None and end == len(text):
@@ -240,8 +243,7 @@ def month_end(day: int, *, timezone: str) -> int:
 @function(INTEGER)
 def clock_part(instant: int, *, part: str, timezone: str) -> int:
     """The hour, minute or second. It goes by a fraction of a day, so rounding can make it one too few."""
-    serial = set_scale(serial_of.exact(instant, timezone=timezone), numbers.PLACES, ROUND_UP)
-    fraction = big_subtract(serial, Decimal(int(serial)))
+    fraction = numbers.day_fraction(serial_of.exact(instant, timezone=timezone))
     larger = big_multiply(fraction, Decimal({"hour": 1, "minute": 24, "second": 24 * 60}[part]))
     units = big_multiply(big_subtract(larger, numbers.whole_part(larger)), Decimal(24 if part == "hour" else 60))
     if part == "minute":
@@ -291,5 +293,4 @@ def date_difference(unit: str, start: int, end: int, *, timezone: str) -> int:
 @function(DATE)
 def time_numbered(serial: Decimal, *, timezone: str) -> int:
     """The time of day that the number's fraction stands for."""
-    serial = set_scale(serial, numbers.PLACES, ROUND_UP)
-    return numbers.instant_of(big_subtract(serial, Decimal(int(serial))), _calendar(timezone))
+    return numbers.instant_of(numbers.day_fraction(serial), _calendar(timezone))

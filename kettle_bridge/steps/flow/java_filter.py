@@ -1,4 +1,5 @@
 from kettle_bridge.languages.java.compiler import compile_java_expression
+from kettle_bridge.languages.long_expressions import cut_throughout
 from kettle_bridge.plan.functions.logic import fail
 from kettle_bridge.plan.stream import Stream
 from kettle_bridge.steps.common.conditions import required_target
@@ -22,7 +23,8 @@ def java_filter(step: Step) -> Stream | Routed:
         raise step.unsupported("a Timestamp field in its condition is not supported; Kettle takes it for text")
     condition = compile_java_expression(step, rows, rows.fields, text)
     not_a_condition = fail(message=f"the condition gives a {condition.type}, not a boolean", returns=BOOLEAN)
-    rows, keeps = rows.compute(condition.present() if condition.primitive_type == "boolean" else not_a_condition)
+    rows, test = cut_throughout(rows, condition.present() if condition.primitive_type == "boolean" else not_a_condition)
+    rows, keeps = rows.compute(test)
     kept, others = rows.split(keeps)
     named = [name for name in map(step.options.text, ("send_true_to", "send_false_to")) if step.document.find(name)]
     if not named:

@@ -16,7 +16,7 @@ from kettle_bridge.steps.traits import Trait
 from kettle_bridge.values.types import BIGNUMBER, BOOLEAN, INTEGER, STRING, KettleType
 
 
-@step_type("Formula", "Formula", limits="Arrays, and the rarer functions", traits=Trait.ROW_BY_ROW)
+@step_type("Formula", "Formula", limits="Arrays, logarithms and trigonometry", traits=Trait.ROW_BY_ROW)
 def formula(step: Step) -> Stream:
     rows, computed = step.input, computed_fields(step)
     for field in computed:
@@ -65,7 +65,7 @@ class _Result:
     def unconverted(self, plain: Plain, result: Expression) -> Expression:
         kind = self.field.holder.type
         assert isinstance(kind, KettleType)
-        if self.field.declared is kind is STRING and plain.kind is not Kind.DAY:
+        if self.field.declared is kind is STRING and plain.kind not in (Kind.DAY, Kind.TIME):
             return self.compiler.convert.java_text(result)
         if result.type is kind and self.field.declared is not STRING:
             return result

@@ -1,5 +1,6 @@
 from kettle_bridge.languages.java.compiler import compile_java_expression
 from kettle_bridge.languages.java.typed import BOXES, CLASSES, Typed, not_supported
+from kettle_bridge.languages.long_expressions import cut_throughout
 from kettle_bridge.plan.expressions import Expression, Literal
 from kettle_bridge.plan.stream import Stream
 from kettle_bridge.steps.common.text_fields import failing_unless_null
@@ -26,7 +27,8 @@ def java_expression(step: Step) -> Stream:
                 "Java: replacing a field of another type",
             )
         result = compile_java_expression(step, rows, visible_fields(rows, computed), field.text)
-        rows = rows.put(field.position, field.holder, _as_declared(result, field))
+        rows, value = cut_throughout(rows, _as_declared(result, field))
+        rows = rows.put(field.position, field.holder, value)
     return rows
 
 

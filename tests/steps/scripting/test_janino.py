@@ -72,3 +72,8 @@ def test_refusals(tmp_path, expression, reason):
     path = with_error_hop(java((expression, "String")), "STEP").write(tmp_path / "test.ktr")
     with pytest.raises(UnsupportedError, match=f"step 'STEP'.*{reason}"):
         Transformation.load(path, engine="arrow").run(ROWS)
+
+
+def test_a_long_expression(oracle):
+    ktr = computing("Janino", [("j == 0 ? 0L : " + " + ".join(["100 / j"] * 500), "Integer")])
+    assert "outputs" in oracle.check(ktr, {"j": [3, 0, 7]})
