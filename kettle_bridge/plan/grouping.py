@@ -1,6 +1,7 @@
 """The verbs of steps that span rows: keys, sorts, measures and joins."""
 
 from collections.abc import Iterable, Sequence
+from functools import lru_cache
 from typing import Any
 
 from kettle_bridge.plan.expressions import Call, Case, Column, Expression, Function, Literal, parts
@@ -90,7 +91,16 @@ def _keeps_rows_of(operator: Operator) -> Operator | None:
     return row_parent(operator)
 
 
+@lru_cache(2**14)
+def _fingerprint(expression: Expression) -> int:
+    """The same for expressions that are alike. It makes telling the others apart quick."""
+    own = repr(expression.value) if isinstance(expression, Literal) else getattr(expression, "function", None)
+    return hash((expression if isinstance(expression, Column) else own, *map(_fingerprint, parts(expression))))
+
+
 def _alike(one: Expression, other: Expression) -> bool:
+    if _fingerprint(one) != _fingerprint(other):
+        return False
     if isinstance(one, Literal) and isinstance(other, Literal):
         return one.type == other.type and repr(one.value) == repr(other.value)
     if isinstance(one, Call) and isinstance(other, Call):

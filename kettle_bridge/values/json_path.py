@@ -78,7 +78,11 @@ class JsonPath:
         return all(kind == "name" or (kind == "indexes" and len(detail) == 1) for kind, detail in self.tokens)
 
     def read(self, document: Any) -> list[Any]:
-        return list(self._from(0, document))
+        for at, (kind, name) in enumerate(self.tokens):  # Most paths are only names.
+            if kind != "name" or type(document) is not dict or name not in document:
+                return list(self._from(at, document))
+            document = document[name]
+        return [document]
 
     def _from(self, at: int, node: Any) -> Iterator[Any]:
         if at == len(self.tokens):

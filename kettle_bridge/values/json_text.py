@@ -29,7 +29,7 @@ def read_json(text: str) -> Any:
     text = text.partition("\x1a")[0]
     if "\x7f" not in text and "Infinity" not in text and text.count("[") + text.count("{") <= _DEEPEST_NESTING:
         try:
-            return json.loads(text, parse_float=_fraction)
+            return _STRICT.decode(text)
         except ValueError:
             pass
     return _Reader(text).value(stops="", depth=0)
@@ -145,3 +145,6 @@ class _Reader:
             return _fraction(java_trim(written)) if found[1] or found[2] else 0 if found[0] == "-" else int(found[0])
         except ValueError:
             raise self._invalid() from None
+
+
+_STRICT = json.JSONDecoder(parse_float=_fraction)

@@ -93,8 +93,8 @@ def test_all_problems_are_reported_together(tmp_path):
 
 def test_every_step_in_the_way_is_listed(tmp_path, monkeypatch):
     monkeypatch.delenv("KETTLE_HOME", raising=False)
-    path = chain(step("DBLookup"), select("looked_up"), step("Rest")).write(tmp_path / "x.ktr")
-    with pytest.raises(UnsupportedError, match=r"(?s)2 problems.*'DBLookup'.*'Rest'.*KETTLE_HOME"):
+    path = chain(step("OnePlugin"), select("looked_up"), step("Another")).write(tmp_path / "x.ktr")
+    with pytest.raises(UnsupportedError, match=r"(?s)2 problems.*'OnePlugin'.*'Another'.*KETTLE_HOME"):
         Transformation.load(path).run(pa.table(NUMBERS))
 
 

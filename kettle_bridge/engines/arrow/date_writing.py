@@ -1,6 +1,8 @@
-"""Columns of dates to text, for the years 1600 to 9999 and masks without zones or weeks."""
+"""Columns of dates to text, for the years 1600 to 9999 and masks without weeks."""
 
 from collections.abc import Callable, Mapping
+from dataclasses import replace
+from functools import lru_cache
 from typing import Any
 
 import numpy as np
@@ -9,6 +11,7 @@ import pyarrow.compute as pc
 
 from kettle_bridge.engines.arrow.date_reading import MONTH_STARTS
 from kettle_bridge.engines.arrow.kernel import Partial
+from kettle_bridge.errors import UnsupportedError
 from kettle_bridge.jdk.calendar import day_number_of
 from kettle_bridge.jdk.date_format import DateFormat
 from kettle_bridge.jdk.date_mask import Part
@@ -22,7 +25,7 @@ def written_dates(
     instants: np.ndarray, format: DateFormat, literals: Mapping[str, pa.Array] | None = None
 ) -> Partial | None:
     """`literals` has columns to write in place of some of the mask's literal texts."""
-    if not format.parts or any(part.width and part.text not in "yMLdHkKhmsSEau" for part in format.parts):
+    if not format.parts or any(part.width and part.text not in "yMLdHkKhmsSEauzZX" for part in format.parts):
         return None
     exact = (instants >= _FIRST) & (instants < _END)
     instants = np.where(exact, instants, 0)
@@ -43,13 +46,35 @@ def written_dates(
         "u": lambda: (days + 3) % 7 + 1,
         "a": lambda: clock // (DAY // 2) + 1,
     }
-    pieces = [
-        _spelt(numbers[part.text](), part, format) if part.width else (literals or {}).get(part.text, part.text)
-        for part in format.parts
-    ]
+    pieces = []
+    for part in format.parts:
+        if not part.width:
+            pieces.append((literals or {}).get(part.text, part.text))
+        elif part.text in numbers:
+            pieces.append(_spelt(numbers[part.text](), part, format))
+        else:
+            pieces.append(_zones(instants, part, format))
+            exact &= pieces[-1].is_valid().to_numpy(zero_copy_only=False)
     if all(isinstance(piece, str) for piece in pieces):
         return None
     return Partial(pc.binary_join_element_wise(*pieces, ""), pa.array(~exact))
+
+
+def _zones(instants: np.ndarray, part: Part, format: DateFormat) -> pa.Array:
+    """The zone's name or offset. Null on the days when it changes, and where it is refused."""
+    alone = replace(format, mask=part.text * part.width)
+    days = pc.dictionary_encode(pa.array(instants // DAY))
+    names = pa.array([_zone_on(day, alone) for day in days.dictionary.to_pylist()], pa.string())
+    return names.take(days.indices)
+
+
+@lru_cache(2**16)
+def _zone_on(day: int, format: DateFormat) -> str | None:
+    try:
+        first, last = format.format(day * DAY), format.format((day + 1) * DAY - 1)
+    except UnsupportedError:
+        return None
+    return first if first == last else None
 
 
 def _spelt(numbers: np.ndarray, part: Part, format: DateFormat) -> pa.Array:

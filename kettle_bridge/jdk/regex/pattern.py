@@ -3,13 +3,21 @@
 import re
 from collections.abc import Iterator
 from functools import cached_property, lru_cache
-from typing import NamedTuple
+from importlib.util import find_spec
+from typing import Any, NamedTuple
 from unicodedata import category
 
 from kettle_bridge.errors import RowError, UnsupportedError
 from kettle_bridge.jdk.regex.matcher import Matcher, Spans
 from kettle_bridge.jdk.regex.syntax import Anchor, Char, Parser, Reference, Series, descendants, quote
-from kettle_bridge.jdk.regex.translation import ASCII, has_unreliable_groups, may_split_pairs, suits_python, translate
+from kettle_bridge.jdk.regex.translation import (
+    ASCII,
+    has_unreliable_groups,
+    may_split_pairs,
+    suits_python,
+    suits_regex_package,
+    translate,
+)
 from kettle_bridge.jdk.strings import from_units, is_mark, to_units, without_trailing_empty
 
 __all__ = ["REFUSED_CONSTRUCTS", "JavaPattern", "Match", "compile_java", "quote", "quote_replacement"]
@@ -19,6 +27,8 @@ REFUSED_CONSTRUCTS = (
     "in a lookaround, an atomic group or a loop of fixed width."
 )
 _PAGE = 1024
+# After this long, `regex` has met an exponential case, which `Matcher` is spared.
+_MOST_SECONDS = 0.1
 _TEMPLATE_PART = re.compile(r"([^\\$]+)|\\(.)|\$\{([A-Za-z][A-Za-z0-9]*)\}|\$([0-9]+)|.", re.DOTALL)
 
 
@@ -56,6 +66,8 @@ class JavaPattern:
         self._has_references = any(isinstance(node, Reference) for node in nodes)
         self._has_boundaries = any(isinstance(node, Anchor) and node.kind in "bB" for node in nodes)
         self._suits_python = suits_python(self.tree)
+        # A worker may lack the package. `Matcher` gives the same matches, only more slowly.
+        self._suits_regex = not self._suits_python and suits_regex_package(self.tree) and bool(find_spec("regex"))
         self._has_unreliable_groups = has_unreliable_groups(self.tree)
         self._may_split_pairs = may_split_pairs(self.tree)
         if self._has_references:
@@ -154,16 +166,27 @@ class JavaPattern:
             self.check_groups()
         return parts
 
-    def _search(self, translation: re.Pattern[str] | None, text: str, at: int, whole: bool = False) -> Match | None:
-        if translation is None:
-            spans = Matcher(text, self.group_count, self._has_references).search(self.tree, at, whole)
-            return Match(text, spans) if spans else None
-        found = translation.fullmatch(text) if whole else translation.search(text, at)
-        return Match(text, found.regs) if found else None
+    def _search(self, translation: Any, text: str, at: int, whole: bool = False) -> Match | None:
+        if translation is not None and (self._suits_python or self._suits_regex):
+            limit = {} if self._suits_python else {"timeout": _MOST_SECONDS}
+            try:
+                found = translation.fullmatch(text, **limit) if whole else translation.search(text, at, **limit)
+                return Match(text, found.regs) if found else None
+            except TimeoutError:
+                self._suits_regex = False
+        spans = Matcher(text, self.group_count, self._has_references).search(self.tree, at, whole)
+        return Match(text, spans) if spans else None
+
+    def _compiled(self, alphabet: list[range]) -> Any:
+        if self._suits_python:
+            return re.compile(translate(self.tree, alphabet))
+        import regex
+
+        return regex.compile(translate(self.tree, alphabet), regex.VERSION0)
 
     @cached_property
     def _narrow(self) -> re.Pattern[str] | None:
-        return re.compile(translate(self.tree, [ASCII])) if self._suits_python else None
+        return self._compiled([ASCII]) if self._suits_python or self._suits_regex else None
 
     def _translation(self, text: str) -> re.Pattern[str] | None:
         """Python's pattern for text with these characters, if there is an exact one."""
@@ -175,13 +198,13 @@ class JavaPattern:
             raise UnsupportedError(
                 f"the lookbehind or \\B in {self.pattern!r} is not supported on characters past U+FFFF"
             )
-        if not self._suits_python or (self._has_boundaries and any(map(is_mark, text))):
+        if not (self._suits_python or self._suits_regex) or (self._has_boundaries and any(map(is_mark, text))):
             return None
         pages, translation = self._wide
         needed = {ord(char) // _PAGE for char in set(text)}
         if not needed <= pages:
             pages |= needed
             alphabet = [range(page * _PAGE, (page + 1) * _PAGE) for page in sorted(pages)]
-            translation = re.compile(translate(self.tree, alphabet))
+            translation = self._compiled(alphabet)
             self._wide = (pages, translation)
         return translation

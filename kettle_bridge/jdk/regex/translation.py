@@ -65,6 +65,19 @@ def suits_python(tree: Node) -> bool:
     return True
 
 
+def suits_regex_package(tree: Node) -> bool:
+    """Whether `regex` gives Java's matches, if it finishes. It reads a lookbehind from right to left."""
+    nodes = descendants(tree)
+    behind = (
+        inner
+        for node in nodes
+        if isinstance(node, Enclosed) and node.kind[0] == "<"
+        for inner in descendants(node.body)
+    )
+    has_own_rules = any(isinstance(node, Reference) or _repeats_nothing(node) for node in nodes)
+    return not has_own_rules and not any(isinstance(inner, Enclosed) for inner in behind)
+
+
 def suits_re2(tree: Node) -> bool:
     """Whether RE2 gives Java's matches on ASCII text without line breaks."""
     return not any(

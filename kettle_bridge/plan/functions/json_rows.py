@@ -2,6 +2,7 @@
 
 import json
 from decimal import Decimal
+from json.encoder import encode_basestring_ascii
 from typing import Any
 
 from kettle_bridge.errors import RowError
@@ -29,6 +30,8 @@ def json_rows(
     if document is None:
         raise RowError("the JSON document is null")
     columns = [compile_path(path, missing_is_null).read(document) for path in paths]
+    if set(map(len, columns)) == {1} and (may_be_missing or [None] not in columns):
+        return [_row_text([column[0] for column in columns], kinds)]
     size = max(map(len, columns), default=0)
     for path, column in zip(paths, columns, strict=True):
         if column and len(column) != size:
@@ -38,7 +41,7 @@ def json_rows(
     rows = [[column[at] if column else None for column in columns] for at in range(max(size, 1))]
     if size > 1 and not keep_null_rows:
         rows = [row for row in rows if any(value is not None for value in row)]
-    return [json.dumps([cell for pair in zip(row, kinds, strict=True) for cell in _cells(*pair)]) for row in rows]
+    return [_row_text(row, kinds) for row in rows]
 
 
 @function(ListOf(STRING), can_fail=False)
@@ -52,11 +55,15 @@ def json_number(text: str, *, kind: KettleType) -> Any:
     return _CLASSES[kind](text)
 
 
-def _cells(value: Any, kind: KettleType) -> tuple[str | None, str | None]:
-    if value is None:
-        return None, None
+def _row_text(row: list[Any], kinds: tuple[KettleType, ...]) -> str:
+    return f"[{','.join(map(_cells, row, kinds))}]"
+
+
+def _cells(value: Any, kind: KettleType) -> str:
+    if value is None or type(value) is str:
+        return "null,null" if value is None else f"{encode_basestring_ascii(value)},null"
     # A whole number is a Long only if it does not fit an int.
     is_ready = type(value) is _CLASSES.get(kind) and (
         kind is not INTEGER or (LONG_MIN <= value <= LONG_MAX and not INT_MIN <= value <= INT_MAX)
     )
-    return (None, str(value)) if is_ready else (text_of(value), None)
+    return f'null,"{value}"' if is_ready else f"{encode_basestring_ascii(text_of(value))},null"

@@ -9,22 +9,15 @@ from kettle_bridge.values.types import INTEGER, NUMBER, STRING
 _MOST_COMPARISONS = 100_000_000
 
 
-@function(INTEGER, can_fail=False)
+@function(INTEGER, can_fail=False, needs=("rapidfuzz",))
 def edit_distance(left: str, right: str, *, swaps: bool = False, ignore_case: bool = False) -> int:
     """Levenshtein's. With `swaps`, exchanging two neighbours is one edit."""
+    from rapidfuzz.distance import OSA, Levenshtein
+
     left, right = _units(left, right)
     if ignore_case:
-        left, right = ("".join(map(lower_char, units)) for units in (left, right))
-    earlier = above = list(range(len(right) + 1))
-    for row, one in enumerate(left):
-        costs = [row + 1]
-        for column, other in enumerate(right):
-            cost = min(costs[-1] + 1, above[column + 1] + 1, above[column] + (one != other))
-            if swaps and row and column and one == right[column - 1] and other == left[row - 1]:
-                cost = min(cost, earlier[column - 1] + (one != other))
-            costs.append(cost)
-        earlier, above = above, costs
-    return above[-1]
+        left, right = (units.lower() if units.isascii() else "".join(map(lower_char, units)) for units in (left, right))
+    return (OSA if swaps else Levenshtein).distance(left, right)
 
 
 @function(NUMBER, can_fail=False)

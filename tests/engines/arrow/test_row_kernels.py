@@ -12,6 +12,7 @@ from kettle_bridge.engines.arrow.evaluate import apply
 from kettle_bridge.engines.arrow.exact import run_each
 from kettle_bridge.engines.arrow.kernel import DECIMAL_KERNELS
 from kettle_bridge.engines.arrow.kernels import kernel_for
+from kettle_bridge.jdk.date_format import DateFormat
 from kettle_bridge.jdk.number_format import NumberFormat
 from kettle_bridge.jdk.numbers import HALF_CEILING, ROUNDING_MODES
 from kettle_bridge.plan.expressions import Column, Literal
@@ -34,6 +35,7 @@ ROWS = 20
 TEXT, WHOLE, REAL, DAY = (Column(kind) for kind in (STRING, INTEGER, NUMBER, DATE))
 INDEX, SPACE = Column(INTEGER), Literal(" ", STRING)
 BIG, COUNT, SMALL, BYTES, NEAR, DIGITS = map(Column, (BIGNUMBER, BIGNUMBER, INTEGER, BINARY, DATE, STRING))
+MODERN = Column(DATE)
 PLAIN = 'aabAB 019_,.<&"\\\t\n\r\v\x00\x1f'
 VALUES = {
     TEXT: [st.text(alphabet, max_size=7) for alphabet in (PLAIN, PLAIN + "éÉßÿµİıΣǅ\u0301\xa0\u2003٣ﬁ😀")],
@@ -49,6 +51,7 @@ VALUES = {
         st.builds(lambda whole, scale: Decimal(f"{whole}E{-scale}"), st.integers(-size, size), st.integers(low, high))
         for size, low, high in ((25, 0, 2), (10**7, -2, 9), (2**63, 0, 20), (10**45, 30, 44))
     ],
+    MODERN: [st.integers(-3 * 10**12, 4 * 10**12)],
     COUNT: [st.integers(0, 80).map(lambda number: Decimal(number) / 10)],
     SMALL: [st.integers(-2, 7)],
     BYTES: [st.binary(max_size=5)],
@@ -168,6 +171,8 @@ CALLS = [
     ),
     *(dates.working_days(NEAR, NEAR, timezone=zone) for zone in ("UTC", "America/Sao_Paulo")),
     *(function(NEAR, **ZONE) for function in (formula.day_of, formula.serial_of)),
+    *(formula.clock_part(each, part=part, **ZONE) for each in (NEAR, MODERN) for part in ("hour", "minute", "second")),
+    *(conversion.format_date(each, format=DateFormat("d z zzzz Z XXX", **ZONE)) for each in (DAY, NEAR)),
     formula.day_numbered(COUNT, **ZONE),
     *(function(TEXT) for function in (text.init_cap, formula.squeeze)),
     text.trim_spaces(TEXT, side="both"),

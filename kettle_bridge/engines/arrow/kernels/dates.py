@@ -118,6 +118,15 @@ def serial_of(instant: pa.Array, *, timezone: str) -> Partial:
     return Partial(bignumbers.add(fraction, Decimals.of_integers(pa.array(days - _DAY_ZERO))), unusual)
 
 
+@kernel(formula.clock_part)
+def clock_part(instant: pa.Array, *, part: str, timezone: str) -> Partial:
+    """Formula's rounding shows only where the unit begins."""
+    days, time, unusual = _local(instant, timezone)
+    size, count = {"hour": (3_600_000, 24), "minute": (60_000, 60), "second": (1000, 60)}[part]
+    is_unclear = (days < _DAY_ZERO) | ((time % size == 0) & (time > 0))
+    return Partial(pa.array(time // size % count, mask=flags(instant.is_null())), pc.or_(unusual, pa.array(is_unclear)))
+
+
 @decimal_kernel(formula.day_numbered)
 def day_numbered(serial: Decimals, *, timezone: str) -> Partial:
     days = bignumbers.whole_part(serial).unscaled
