@@ -9,7 +9,7 @@ _VARIABLE = re.compile(r"\$\{[^}]*\}|%%.*?%%")
 _SCOPE = re.compile(r"(?is) \(in (?:(?! \(in ).)*\.k(?:tr|jb)(?:, call \d+)?\)$")
 _ANY = "\0"  # stands for any text
 # In a file's name: a date that the step adds, or the part of a mask from its first special character to its last.
-_OPEN_IN_A_FILE_NAME = re.compile(r"\{(?:date|time)\}|(?:\.[*+]|[\[(^*?]|\\[dws])(?:.*[*+?\])}$|])?")
+_OPEN_IN_A_FILE_NAME = re.compile(r"\{(?:date|time|number)\}|(?:\.[*+]|[\[(^*?]|\\[dws])(?:.*[*+?\])}$|])?")
 _NAMED_ELSEWHERE = ("jndi://", "connection://")
 _THIS_MACHINE = re.compile(r"(?<=://)(?:localhost|127\.0\.0\.1)(?=[:;]|$)")
 

@@ -1,6 +1,6 @@
 """The files, tables, URLs and programs that a step or job entry touches."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from enum import Enum
 
 
@@ -18,6 +18,8 @@ class Resource:
     name: str  # with its variables replaced; where a field gives it, that field's name
     connection: str | None = None  # the name of the database connection
     from_field: bool = False
+    # For a file whose name changes from run to run: the name with {date}, {time} or {number} in place of each `*`.
+    template: str | None = field(default=None, compare=False)
 
     def __str__(self) -> str:
         name = f"named by field '{self.name}'" if self.from_field else self.name

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Any
 
 from kettle_bridge.errors import Origin, UnknownFieldError, quoted
@@ -21,7 +22,7 @@ from kettle_bridge.plan.operators import (
 )
 from kettle_bridge.plan.programs import Program, Reader
 from kettle_bridge.plan.resources import Resource
-from kettle_bridge.values.fields import FieldHolder, RowMeta, position_of, unused_name
+from kettle_bridge.values.fields import FieldHolder, RowMeta, unused_name
 from kettle_bridge.values.types import INTEGER, STRING, DataType, Foreign, KettleType, ListOf
 
 
@@ -96,11 +97,16 @@ class Stream:
             operator = operator.input
         return isinstance(operator, Values) and not operator.columns and not operator.rows
 
+    @cached_property
+    def _positions(self) -> dict[str, int]:
+        """Of the first field with each name, in lower case."""
+        return {field.name.lower(): at for at, field in reversed(list(enumerate(self.fields)))}
+
     def has(self, name: str | None) -> bool:
-        return position_of(name, self.names) is not None
+        return (name or "").lower() in self._positions
 
     def position(self, name: str | None) -> int:
-        found = position_of(name, self.names)
+        found = self._positions.get((name or "").lower())
         if found is None:
             message = f"there is no field '{name or ''}'; the rows have {quoted(self.names)}. Correct the name."
             raise UnknownFieldError(f"{self.origin}: {message}", self.origin.step, name or "")

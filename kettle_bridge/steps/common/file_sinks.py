@@ -5,6 +5,7 @@ from typing import Any
 
 from kettle_bridge.connectors.files.locations import locate
 from kettle_bridge.connectors.files.output import FileOutput
+from kettle_bridge.documents.element import Element
 from kettle_bridge.jdk.date_format import DateFormat
 from kettle_bridge.plan.expressions import Expression
 from kettle_bridge.plan.operators import Write
@@ -40,7 +41,16 @@ def written_file(step: Step, output: FileOutput) -> Resource:
     ending = {"zip": ".zip", "gzip": output.extension + ".gz"}.get(output.compression or "", output.extension)
     varying = "*" if output.stamp else ""
     numbers = "_*" if output.numbering else ""
-    return Resource(Access.WRITE, "file", output.base + varying + output.suffix + numbers + ending)
+    template = name_template(step.options.child("file"), output.base) + output.suffix + numbers.replace("*", "{number}")
+    name = output.base + varying + output.suffix + numbers
+    return Resource(Access.WRITE, "file", name + ending, template=template + ending)
+
+
+def name_template(file: Element, base: str) -> str:
+    """The name, with a mark for any date and time that the options below `<file>` add."""
+    if file.flag("SpecifyFormat") and file.text("date_time_format"):
+        return base + "{date}"
+    return base + "_{date}" * file.flag("add_date") + "_{time}" * file.flag("add_time")
 
 
 def check_name(step: Step, output: FileOutput) -> None:

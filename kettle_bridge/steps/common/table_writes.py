@@ -33,15 +33,17 @@ class Arguments:
         self.step = step
         self.rows = replace(step.input, problems=None)
         self.fields: list[Field] = []
+        self._positions: dict[Field, int] = {}
 
     @property
     def holders(self) -> tuple[FieldHolder, ...]:
         return tuple(field.holder for field in self.fields)
 
     def add(self, field: Field) -> int:
-        if field not in self.fields:
+        if field not in self._positions:
+            self._positions[field] = len(self.fields)
             self.fields.append(field)
-        return self.fields.index(field)
+        return self._positions[field]
 
     def named(self, name: str | None) -> int:
         return self.add(self.rows[name])

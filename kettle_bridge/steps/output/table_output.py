@@ -53,8 +53,11 @@ def table_output(step: Step) -> Stream:
         return common.as_written(step, _columns(step, step.input.names))
     options, connection, arguments = step.options, connection_of(step), common.Arguments(step)
     columns: list[Assignment] = []
+    taken: set[str] = set()
     for field, column in _columns(step, arguments.rows.names):
-        columns.append(Assignment(unused_name(column, (each.column for each in columns)), arguments.named(field)))
+        free = unused_name(column, taken) if column.lower() in taken else column
+        taken.add(free.lower())
+        columns.append(Assignment(free, arguments.named(field)))
     if not columns and not arguments.rows.never_has_rows and not step.may_have_more_fields:
         raise step.error("it has no field to write. Give it one.")
     names = _table_names(step, arguments.rows)
