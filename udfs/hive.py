@@ -11,6 +11,7 @@ from kettle_bridge.errors import KettleBridgeError, UnsupportedError
 from kettle_bridge.plan.partitioning import Scope
 from kettle_bridge.udfs.filters.command import run_filter_command
 from kettle_bridge.udfs.filters.dialect import (
+    NOT_IN_CASELESS_KEY,
     Call,
     Dialect,
     checked_name,
@@ -52,6 +53,12 @@ _SERDE = (
     r"    ('field.delim'='\t', 'escape.delim'='\\', 'serialization.escape.crlf'='true')"
 )
 _DELIMITED = r"ROW FORMAT DELIMITED FIELDS TERMINATED BY '\t'"
+# Hive 3 and 4 drop a subquery's SORT BY unless told not to. Hive 2 keeps it, and rejects the setting as unknown.
+_KEEP_ORDER = (
+    "SET hive.conf.validation=false;",
+    "SET hive.remove.orderby.in.subquery=false;",
+    "SET hive.conf.validation=true;",
+)
 
 
 class Hive(Dialect):
@@ -59,6 +66,7 @@ class Hive(Dialect):
     summary = "Run a Kettle transformation as the filter of TRANSFORM ... USING, in Hive or Spark SQL."
     schema_example = "id bigint, name string"
     field_pattern = re.compile(r"(?P<name>`[^`]+`|\w+)(?:\s*:\s*|\s+)(?P<type>.+)", re.DOTALL)
+    unpacks_local_archives = True
 
     def __init__(self, arguments: argparse.Namespace) -> None:
         super().__init__(arguments)
@@ -111,12 +119,14 @@ class Hive(Dialect):
         return super().type_name(pa.timestamp("us", host.tz) if pa.types.is_timestamp(host) else host)
 
     def script(self, call: Call) -> str:
-        statements = [f"ADD FILE {self._path(str(path))};" for path in call.files]
+        statements = [
+            f"ADD {'ARCHIVE' if file.is_archive else 'FILE'} {self._path(file.source)};" for file in call.files
+        ]
         source = checked_name(self.arguments.source, "--from")
         if call.partitioning.scope is not Scope.ROW:
             source = self._grouped(call, source)
             if self.order and not self.spark:
-                statements.append("SET hive.remove.orderby.in.subquery=false;")
+                statements += _KEEP_ORDER
         returned = dict(zip(_names(call.returned), call.returned.types, strict=True))
         decoded = [self._decoded(name, host) for name, host in returned.items()]
         schema = ", ".join(
@@ -148,8 +158,7 @@ class Hive(Dialect):
     def _grouped(self, call: Call, source: str) -> str:
         """Only in a subquery does CLUSTER BY arrange the rows on their way into the filter."""
         names = _names(call.sent)
-        places = [call.sent.names.index(key) for key in call.partitioning.keys]
-        keys = [self._key(names[at], call.sent.types[at]) for at in places] or ["0"]
+        keys = self.keys(call, names) or ["0"]
         aliases = ", ".join(f"kettle_key_{at}" for at in range(len(keys)))
         arranged = f"CLUSTER BY {aliases}"
         if self.order:
@@ -157,7 +166,10 @@ class Hive(Dialect):
         selected = ", ".join(f"{key} AS kettle_key_{at}" for at, key in enumerate(keys))
         return f"(SELECT *, {selected} FROM {source} {arranged}) grouped"
 
-    def _key(self, name: str, host: pa.DataType) -> str:
+    def caseless_key(self, text: str) -> str:
+        return f"lower(regexp_replace({text}, '{NOT_IN_CASELESS_KEY}', ''))"
+
+    def key(self, name: str, host: pa.DataType) -> str:
         """To Kettle, empty text and null are one key."""
         if pa.types.is_decimal(host):
             return f"CAST({name} AS double)"

@@ -12,6 +12,7 @@ from kettle_bridge.plan.partitioning import Scope
 from kettle_bridge.udfs.filters.cells import ANY_DECIMAL, ANY_INTEGER
 from kettle_bridge.udfs.filters.command import run_filter_command
 from kettle_bridge.udfs.filters.dialect import (
+    NOT_IN_CASELESS_KEY,
     Call,
     Dialect,
     checked_name,
@@ -22,6 +23,7 @@ from kettle_bridge.udfs.filters.dialect import (
 )
 from kettle_bridge.udfs.filters.filter import Filter
 from kettle_bridge.udfs.filters.formats import LosslessPigFormat, PigFormat
+from kettle_bridge.udfs.filters.shipping import ShippedFile
 from kettle_bridge.values.types import BIGNUMBER, BINARY, BOOLEAN, DATE, INTEGER, NUMBER, STRING, TIMESTAMP
 
 _DATETIME = pa.timestamp("ms", "UTC")
@@ -66,6 +68,7 @@ class Pig(Dialect):
     schema_example = "id:long, name:chararray"
     field_pattern = re.compile(r"(?P<name>\w+(?:::\w+)*)\s*(?::\s*(?P<type>.+))?", re.DOTALL)
     types, declared_types, has_offsets = _TYPES, _DECLARED_TYPES, True
+    unpacks_local_archives = False
 
     def __init__(self, arguments: argparse.Namespace) -> None:
         super().__init__(arguments)
@@ -96,8 +99,7 @@ class Pig(Dialect):
         target, lossless = self.target, self.arguments.lossless
         # Without env, Pig would ship the program that it finds on this machine.
         command = command_line(["env", *call.command], "'")
-        files = ", ".join(f"'{quotable(str(path))}'" for path in call.files)
-        statements = [f"DEFINE {target}_filter `{command}` SHIP({files});"]
+        statements = _definition(f"{target}_filter", command, call.files)
         names, relation = _names(call.sent), self.source
         if call.partitioning.scope is not Scope.ROW:
             statements += self._grouping(call)
@@ -114,19 +116,22 @@ class Pig(Dialect):
             statements.append(_foreach(target, streamed, decoded))
         return "\n".join(statements)
 
-    def build_udf(self, ready: Filter) -> str:
+    def build_udf(self, row_filter: Filter) -> str:
         """Writes the module that `--udf` names, and returns the script that calls it."""
         from kettle_bridge.udfs.pig_calls import check_callable, write_udf
 
-        check_callable(ready)
+        check_callable(row_filter)
         path, target = Path(self.arguments.udf).absolute(), self.target
-        values = [f"'{quotable(ready.prepared.file)}'", *map(_argument, _names(ready.sent), ready.sent.types)]
+        values = [
+            f"'{quotable(row_filter.prepared.file)}'",
+            *map(_argument, _names(row_filter.sent), row_filter.sent.types),
+        ]
         module = _identifier(path.stem)  # Several such modules can then serve one script.
         call = f"{module}.RunKettleTrans({', '.join(values)})"
-        names = _names(ready.returned)
-        schema = self._schema(dict(zip(names, ready.returned.types, strict=True)))
-        statements = [f"REGISTER '{quotable(str(path))}' USING streaming_python AS {module};"]
-        if not ready.prepared.partitioning.one_to_one:
+        names = _names(row_filter.returned)
+        schema = self._schema(dict(zip(names, row_filter.returned.types, strict=True)))
+        statements = [f"REGISTER '{quotable(path.as_posix())}' USING streaming_python AS {module};"]
+        if not row_filter.prepared.partitioning.one_to_one:
             schema = f"rows:{{row:({schema})}}"
             statements += [
                 _foreach(f"{target}_bags", self.source, [f"{call} AS rows"]),
@@ -138,7 +143,7 @@ class Pig(Dialect):
             statements.append(_foreach(target, self.source, [f"FLATTEN({call}) AS ({', '.join(names)})"]))
         else:
             statements.append(_foreach(target, self.source, [call]))
-        write_udf(ready, path, schema)
+        write_udf(row_filter, path, schema)
         return "\n".join(
             ["SET pig.streaming.udf.python.command '" + quotable(self.arguments.python) + "';", *statements]
         )
@@ -149,9 +154,8 @@ class Pig(Dialect):
     def _grouping(self, call: Call) -> Iterator[str]:
         """RANK numbers the rows, so that those of one input split keep their order. Splits have none."""
         target, names = self.target, _names(call.sent)
-        places = [call.sent.names.index(key) for key in call.partitioning.keys]
         ordering = [term.split()[0] for term in self.order]
-        keys = ", ".join(self._key(names[at], call.sent.types[at]) for at in places)
+        keys = ", ".join(self.keys(call, names))
         yield _foreach(f"{target}_columns", self.source, [*dict.fromkeys([*names, *ordering])])
         order = ", ".join([*self.order, "$0"])
         yield f"{target}_ranked = RANK {target}_columns;"
@@ -161,7 +165,10 @@ class Pig(Dialect):
             f"{{ {target}_sorted = ORDER {target}_ranked BY {order}; GENERATE FLATTEN({target}_sorted); }};"
         )
 
-    def _key(self, name: str, host: pa.DataType) -> str:
+    def caseless_key(self, text: str) -> str:
+        return f"LOWER(REPLACE({text}, '{NOT_IN_CASELESS_KEY}', ''))"
+
+    def key(self, name: str, host: pa.DataType) -> str:
         """Equal wherever Kettle's values are, whatever their scale or offset, and for empty text and null."""
         if host == pa.string():
             return f"({name} IS NULL ? '' : (chararray){name})"
@@ -170,6 +177,16 @@ class Pig(Dialect):
         if host == _DATETIME:
             return f"ToMilliSeconds({name})"
         return f"({'double' if host == ANY_DECIMAL else self.type_name(host)}){name}"
+
+
+def _definition(name: str, command: str, files: Sequence[ShippedFile]) -> list[str]:
+    if not files[0].uri:
+        paths = ", ".join(f"'{quotable(file.local.as_posix())}'" for file in files)
+        return [f"DEFINE {name} `{command}` SHIP({paths});"]
+    cached = ", ".join(f"'{quotable(file.source)}#{file.name}'" for file in files)
+    if files[0].is_archive:  # CACHE would not unpack it.
+        return [f"SET mapreduce.job.cache.archives {cached};", f"DEFINE {name} `{command}`;"]
+    return [f"DEFINE {name} `{command}` CACHE({cached});"]
 
 
 def _names(schema: pa.Schema) -> list[str]:

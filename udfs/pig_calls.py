@@ -10,7 +10,6 @@ from collections.abc import Callable, Sequence
 from contextlib import suppress
 from datetime import datetime, timedelta, timezone
 from decimal import Decimal, InvalidOperation
-from functools import cache
 from pathlib import Path
 from typing import Any
 
@@ -20,8 +19,8 @@ from kettle_bridge.api.bridge import KettleBridge
 from kettle_bridge.connectors.atomic_output import atomic_output
 from kettle_bridge.errors import KettleBridgeError, Origin
 from kettle_bridge.errors.masking import shown
-from kettle_bridge.udfs.filters.filter import Filter, set_up_process
-from kettle_bridge.udfs.filters.worker import inside_pig, told_to_pig
+from kettle_bridge.udfs.filters.archive import write_archive
+from kettle_bridge.udfs.filters.filter import Filter
 
 _MODULE = '''\
 """RunKettleTrans for Pig's streaming_python, written by kettle-pig --udf. It holds the transformation."""
@@ -37,7 +36,7 @@ _archive.write(base64.b64decode("{archive}"))
 _archive.flush()
 sys.path.insert(0, "/dev/fd/%d" % _archive.fileno())
 
-from kettle_bridge.udfs.filters.worker import udf_in
+from kettle_bridge.udfs.pig_worker import udf_in
 
 _call = udf_in(sys.path[0])
 
@@ -56,57 +55,33 @@ def outputSchema(schema: str) -> Callable[[Callable[..., object]], Callable[...,
     return lambda function: function
 
 
-def check_callable(ready: Filter) -> None:
-    ready.check_row_by_row("A UDF sees one row at a time, so use STREAM, as kettle-pig --script prints it.")
-    if any(map(pa.types.is_struct, ready.sent.types)):
+def check_callable(row_filter: Filter) -> None:
+    row_filter.check_row_by_row("A UDF sees one row at a time, so use STREAM, as kettle-pig --script prints it.")
+    if any(map(pa.types.is_struct, row_filter.sent.types)):
         raise KettleBridgeError("the UDF takes no tuple, bag or map. Pass its parts, or use STREAM.")
 
 
-def write_udf(ready: Filter, path: Path, schema: str) -> None:
-    from kettle_bridge.udfs.filters.archive import write_archive
-
+def write_udf(row_filter: Filter, path: Path, schema: str) -> None:
     if path.suffix != ".py" or not path.stem.isidentifier() or path.stem in sys.stdlib_module_names:
         raise KettleBridgeError(f"{path.name}: Python could not import it. Name it as in fullname_udf.py.")
-    write_archive(ready, archive := io.BytesIO())
+    write_archive(row_filter, archive := io.BytesIO())
     with atomic_output(path) as file:
         file.write(_MODULE.format(archive=base64.b64encode(archive.getvalue()).decode(), schema=schema).encode())
-
-
-def call_file(path: str, values: Sequence[object]) -> object:
-    with told_to_pig():
-        return _caller_for(path)(Path(path).name, values)
-
-
-@cache
-def _caller_for(path: str) -> "Caller":
-    from kettle_bridge.udfs.filters.command import make_filter, make_parser
-    from kettle_bridge.udfs.pig import Pig
-
-    if inside_pig():
-        set_up_process()
-    _, ready = make_filter(Pig(make_parser(Pig).parse_args(["--", str(path)])))
-    if ready.returned.types != [pa.string()] or not ready.prepared.partitioning.one_to_one:
-        raise KettleBridgeError(
-            f"{ready.prepared.file}: is not known to give one String for each row, which is all that this UDF can "
-            "return. Write a UDF for it with kettle-pig --udf."
-        )
-    check_callable(ready)
-    return Caller(ready)
 
 
 class Caller:
     """A transformation that stays open from call to call. Pig does not say when the last has come."""
 
-    def __init__(self, ready: Filter) -> None:
-        self._ready = ready
-        self._sent, self._returned = list(ready.sent), list(ready.returned)
+    def __init__(self, row_filter: Filter) -> None:
+        self._filter, self.secrets = row_filter, row_filter.prepared.secrets
+        self._sent, self._returned = list(row_filter.sent), list(row_filter.returned)
         self._bridge = KettleBridge()
-        self._bridge._start(ready.prepared, ready.tables, zoned=True)
+        self._bridge._start(row_filter.prepared, row_filter.tables, zoned=True)
 
     def __call__(self, path: str, values: Sequence[object]) -> object:
-        prepared = self._ready.prepared
+        prepared = self._filter.prepared
         if not isinstance(path, str) or os.path.basename(path) != prepared.file:
-            raise KettleBridgeError(f"this UDF runs '{prepared.file}', not {path!r}. Write one for each file.")
+            raise KettleBridgeError(f"this UDF runs '{prepared.file}', not {shown(path)}. Write one for each file.")
         if len(values) == len(self._sent):
             values = list(map(self._argument, self._sent, values))
         self._bridge.add_row(values)
@@ -133,7 +108,7 @@ class Caller:
         if (isinstance(value, datetime) and not value.tzinfo) or (
             isinstance(value, float) and pa.types.is_decimal(column.type)
         ):
-            raise Origin(self._ready.prepared.file, next(iter(self._ready.prepared.input_schemas))).error(
+            raise Origin(self._filter.prepared.file, next(iter(self._filter.prepared.input_schemas))).error(
                 f"field '{column.name}': Pig damages such a value on its way to a UDF. "
                 "Pass a datetime through ToMilliSeconds, and cast a bigdecimal to chararray."
             )
@@ -149,7 +124,7 @@ class Caller:
             found = _DELIMITER.search(value.encode() if isinstance(value, str) else value)
             problem = f"holds {found[0].decode()!r}, which a UDF cannot return" if found else ""
         if problem:
-            raise Origin(self._ready.prepared.file, next(iter(self._ready.prepared.output_schemas))).error(
+            raise Origin(self._filter.prepared.file, next(iter(self._filter.prepared.output_schemas))).error(
                 f"field '{column.name}': the value {shown(value, 80)} {problem}. Use STREAM with --lossless."
             )
         return value

@@ -4,7 +4,8 @@ Pig reads the result's schema from this file's text, so it suits a transformatio
 For any other, `kettle-pig --udf` writes a file like it.
 """
 
-from kettle_bridge.udfs.pig_calls import call_file, outputSchema
+from kettle_bridge.udfs.pig_any_file import call_file
+from kettle_bridge.udfs.pig_calls import outputSchema
 
 
 @outputSchema("value:chararray")

@@ -1,12 +1,17 @@
 """Kettle's variables: where they come from, and how `${NAME}`, `%%NAME%%` and `$[41]` are replaced."""
 
+import ntpath
 import os
+import posixpath
 import re
 import tempfile
 from collections.abc import Mapping
-from pathlib import Path
+from pathlib import Path, PurePath, PureWindowsPath
+from typing import TypeVar
 
 from kettle_bridge.errors import KettleBridgeError
+
+AnyPath = TypeVar("AnyPath", bound=PurePath)
 
 MAX_NESTING = 50
 MAX_LENGTH = 16 * 2**20
@@ -87,9 +92,9 @@ def read_properties(path: Path) -> dict[str, str]:
         raise KettleBridgeError(f"{path}: cannot be read: {error}. Write each backslash in it twice.") from None
 
 
-def internal_variables(path: Path, name: str, kind: str = "Transformation") -> dict[str, str]:
+def internal_variables(path: PurePath, name: str, kind: str = "Transformation") -> dict[str, str]:
     """What Kettle sets for the file that it runs. `kind` is Transformation or Job."""
-    directory = "file://" + Path(os.path.normpath(path.parent)).as_posix().replace("%", "%25")
+    directory = ("file:///" if path.drive else "file://") + _normalised(path.parent).as_posix().replace("%", "%25")
     return {
         "Internal.Entry.Current.Directory": directory,
         f"Internal.{kind}.Filename.Directory": directory,
@@ -99,8 +104,16 @@ def internal_variables(path: Path, name: str, kind: str = "Transformation") -> d
     }
 
 
-def local_path(location: str, beside: Path) -> Path:
+def local_path(location: str, beside: AnyPath) -> AnyPath:
     """The path that a resolved file name means. A relative one starts at the folder of `beside`."""
-    if location.startswith("file:"):
-        location = re.sub(r"^file:/*(?=/)", "", location).replace("%25", "%").replace("%20", " ")
-    return Path(os.path.normpath(beside.parent / location.replace("\\", "/")))
+    location, is_windows = location.replace("\\", "/"), isinstance(beside, PureWindowsPath)
+    if location[:5].lower() == "file:":
+        is_share = is_windows and location[5:].startswith("////")
+        location = re.sub(r"^/*(?=/)", "/" if is_share else "", location[5:]).replace("%20", " ").replace("%25", "%")
+    if is_windows:
+        location = re.sub(r"^/(?=[A-Za-z]:)", "", location)
+    return _normalised(beside.parent / location)
+
+
+def _normalised(path: AnyPath) -> AnyPath:
+    return type(path)((ntpath if isinstance(path, PureWindowsPath) else posixpath).normpath(path))

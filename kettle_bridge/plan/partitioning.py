@@ -20,3 +20,5 @@ class Partitioning:
     one_to_one: bool | None = None
     reasons: tuple[str, ...] = ()  # why it is not row by row, or not one to one
     unknown_steps: tuple[str, ...] = ()  # the user may declare these row by row or keyed
+    # WHOLE: it is enough that rows meet which agree on these text columns when case is ignored.
+    caseless_keys: tuple[str, ...] = ()

@@ -1,12 +1,13 @@
 """Works out from a plan how its rows may be shared out between processes."""
 
-from collections.abc import Iterable
+from collections.abc import Sequence
 from dataclasses import dataclass, field
+from itertools import takewhile
 
 from kettle_bridge.plan.cardinality import one_to_one
-from kettle_bridge.plan.expressions import Call, Column, Expression, is_deterministic
+from kettle_bridge.plan.expressions import Call, Column, Expression, Function, is_deterministic
 from kettle_bridge.plan.functions.conversion import empty_to_null
-from kettle_bridge.plan.functions.ordering import binary_key, scaled_key, text_key
+from kettle_bridge.plan.functions.ordering import binary_key, caseless_key, scaled_key, text_key
 from kettle_bridge.plan.operators import (
     Aggregate,
     Compute,
@@ -43,6 +44,7 @@ def partitioning_of(plan: Plan, request: Request) -> Partitioning:
     for sort in analysis.sorts_for_their_own_sake:
         analysis.whole(sort, "sorts all rows")
     keys = [name for name in analysis.host_names.values() if all(name in each for each in analysis.key_sets)]
+    caseless = [name for name in analysis.host_names.values() if all(name in each for each in analysis.caseless_sets)]
     scope = Scope.ROW if not analysis.key_sets else Scope.KEYED if keys else Scope.WHOLE
     matched, mismatch = one_to_one(plan, main)
     opaque = any(isinstance(each, External) and isinstance(each.program, StandIn) for each in operators)
@@ -52,6 +54,7 @@ def partitioning_of(plan: Plan, request: Request) -> Partitioning:
         None if matched and opaque else matched,
         tuple(dict.fromkeys(analysis.reasons or filter(None, [mismatch]))),
         tuple(dict.fromkeys(analysis.unknown_steps)),
+        tuple(caseless) if scope is Scope.WHOLE else (),
     )
 
 
@@ -66,6 +69,7 @@ class _Analysis:
     sorts_for_their_own_sake: dict[Sort, None] = field(default_factory=dict)
     # For each operator that spans rows, the input columns on which all rows that it joins up agree.
     key_sets: list[set[str]] = field(default_factory=list)
+    caseless_sets: list[set[str]] = field(default_factory=list)  # the same, if case is ignored
     reasons: list[str] = field(default_factory=list)
     unknown_steps: list[str] = field(default_factory=list)
 
@@ -103,15 +107,25 @@ class _Analysis:
 
     def visit_grouped(self, operator: Grouped) -> None:
         sort = self.last_sort[operator]
-        leading = {key.column for key in sort.keys[: len(operator.keys)]} if sort else None
+        # A run of equal keys cannot cross a change in the leading sort keys that those keys determine.
+        sorted_by = [key.column for key in sort.keys] if sort else []
+        leading = list(takewhile(lambda key: any(self.determines(own, key) for own in operator.keys), sorted_by))
         if not operator.keys or getattr(operator, "row_if_empty", False):
             self.whole(operator, "depends on all rows, in their order")
-        elif operator.adjacent and leading != set(operator.keys):
+        elif operator.adjacent and not leading:
             self.whole(operator, "compares each row with its neighbours")
         else:
             if sort and operator.adjacent:
                 self.sorts_for_their_own_sake.pop(sort, None)
-            self.keyed(operator, operator.keys)
+            self.keyed(operator, leading if operator.adjacent else operator.keys)
+
+    def determines(self, key: Column, other: Column) -> bool:
+        """Whether rows that agree on `key` also agree on `other`."""
+        call, other_call = self.definitions.get(key), self.definitions.get(other)
+        if key is other or not (isinstance(call, Call) and isinstance(other_call, Call)):
+            return key is other
+        is_case_only = (call.function, other_call.function) == (text_key, caseless_key)
+        return is_case_only and _same_text(call.arguments[0], other_call.arguments[0])
 
     def visit_script(self, script: External) -> None:
         step = script.origin.step
@@ -126,21 +140,33 @@ class _Analysis:
         positions = [position_of(key, (each.name for each in fields)) for key in declared]
         self.keyed(script, [fields[at].column for at in positions if at is not None])
 
-    def keyed(self, operator: Operator, keys: Iterable[Column]) -> None:
+    def keyed(self, operator: Operator, keys: Sequence[Column]) -> None:
         names = {self.host_names[source] for source in map(self.source_of, keys) if source in self.host_names}
         self.key_sets.append(names)
+        sources = (self.source_of(key, (*_FAITHFUL_KEYS, caseless_key)) for key in keys)
+        caseless = {self.host_names[source] for source in sources if source in self.host_names}
+        self.caseless_sets.append(caseless)
         how = f"by {', '.join(sorted(names))}" if names else "by values that are not input columns"
+        if caseless and not names:
+            how = f"by {', '.join(sorted(caseless))}, ignoring case"
         self.reasons.append(f"step '{operator.origin.step}' groups rows {how}")
 
     def whole(self, operator: Operator, why: str) -> None:
         self.key_sets.append(set())
+        self.caseless_sets.append(set())
         self.reasons.append(f"step '{operator.origin.step}' {why}")
 
-    def source_of(self, key: Expression) -> Expression:
+    def source_of(self, key: Expression, through: Sequence[Function] = _FAITHFUL_KEYS) -> Expression:
         while True:
             if isinstance(key, Column) and key in self.definitions:
                 key = self.definitions[key]
-            elif isinstance(key, Call) and key.function in _FAITHFUL_KEYS:
+            elif isinstance(key, Call) and key.function in through:
                 key = key.arguments[0]
             else:
                 return key
+
+
+def _same_text(one: Expression, other: Expression) -> bool:
+    if isinstance(one, Call) and isinstance(other, Call) and one.function is other.function is empty_to_null:
+        return one.arguments[0] is other.arguments[0]
+    return one is other

@@ -5,8 +5,10 @@ from kettle_bridge import Transformation
 from kettle_bridge.engines.host_columns import row_meta
 from kettle_bridge.planner.partitioning import partitioning_of
 from kettle_bridge.planner.survey import survey
+from kettle_bridge.runtime.engine_choice import prepare
 from tests.support.ktr import Ktr, chain, injector, step
 from tests.support.steps import calculate, constant, filter_above, sequence, sort, sum_by
+from tests.udfs.cases import caseless_sort, unique
 
 SCHEMA = pa.schema([("k", pa.string()), ("j", pa.int64()), ("n", pa.int64())])
 JAVA = step("UserDefinedJavaClass", "Java")
@@ -59,3 +61,16 @@ def test_partitioning_follows_from_the_plan(tmp_path, case):
     found = survey(request, {"INPUT": row_meta(SCHEMA, request.settings.environment)})
     spread = partitioning_of(found.outline.plan(), request)
     assert [spread.scope.value, spread.keys, spread.one_to_one] == expected
+
+
+def test_sort_then_unique_needs_only_the_rows_of_one_sort_key(tmp_path):
+    def keys(*steps):
+        request = Transformation.load(chain(*steps).write(tmp_path / "x.ktr")).request
+        found = prepare(request, {"INPUT": pa.schema([("k", pa.string()), ("n", pa.int64())])}).partitioning
+        return found.keys, found.caseless_keys
+
+    assert keys(sort("k"), unique("k")) == keys(sort("k"), unique()) == (("k",), ())
+    for ignore_case in (True, False):
+        assert keys(caseless_sort("k"), unique("k", ignore_case=ignore_case)) == ((), ("k",))
+    # Here the rows that lie between decide whether two meet.
+    assert keys(sort("k"), unique("k", ignore_case=True)) == keys(sort("n"), unique("k")) == ((), ())

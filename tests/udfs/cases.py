@@ -1,15 +1,18 @@
 """What is run in each real host: a transformation, its options, the rows sent, and the rows that must return."""
 
 import math
+import re
+import shutil
 from dataclasses import dataclass, field
 from datetime import date, datetime
 from decimal import Decimal
 from itertools import islice, product
+from pathlib import Path
 
 import pyarrow as pa
 
 from tests.engines.pdi.support import text_step
-from tests.support.ktr import chain, injector
+from tests.support.ktr import chain, injector, step
 from tests.support.spanning import meeting, stream_lookup
 from tests.support.steps import sequence, sort, sum_by
 from tests.udfs.support import FULLNAME, output_of
@@ -42,6 +45,11 @@ VALUES = {
     ),
 }
 NAMES = pa.table({"firstname": ["fsj-firstname", "straße"], "lastname": ["jwcdf-name", "é"]})
+FULL_NAMES = [("FSJ-FIRSTNAME jwcdf-name",), ("STRASSE é",)]
+TOWNS = ["Köln", "Paris", "Izmir", "Roma", "Bern", "Oslo", "Москва", "Lyon", "Gent", "Porto"]
+# The Kelvin sign and the long s are cases of K and S.
+SPELLINGS = [str, str.upper, str.lower, lambda town: town.replace("K", "\u212a").replace("s", "ſ").replace("I", "ı")]
+CITIES = pa.table({"k": [spelled(town) for spelled in SPELLINGS for town in TOWNS], "n": range(40)})
 KEYS = ["a", "b", "c", "d", "e", "", None]
 SALES = pa.table({"k": [KEYS[n % 7] for n in range(70)], "n": range(70)})
 
@@ -60,7 +68,11 @@ class Case:
         path = self.ktr if self.ktr is FULLNAME else self.ktr.write(folder / f"{folder.name}.ktr")
         mode = ["--build", f"{folder.name}.pyz"] if self.built else ["--script"]
         mode = [] if "--udf" in self.options else mode
-        return output_of(host, path, "--timezone=Europe/Berlin", *self.options, *options, *mode, cwd=folder).decode()
+        script = output_of(host, path, "--timezone=Europe/Berlin", *self.options, *options, *mode, cwd=folder).decode()
+        for local, stored in re.findall(r"-- First: hdfs dfs -put -f (\S+) file://(\S+)", script):
+            Path(stored).parent.mkdir()
+            shutil.move(local, stored)
+        return script
 
     def check(self, rows):
         expected = rows_of(self.sent) if self.expected is None else self.expected
@@ -88,6 +100,16 @@ def unchanged(table, schema, *options, **more):
     return Case(chain(), table, options=["--schema", schema, *options], **more)
 
 
+def caseless_sort(name):
+    return step(
+        "SortRows", sort_size=10**6, fields={"field": {"name": name, "ascending": True, "case_sensitive": False}}
+    )
+
+
+def unique(*names, ignore_case=False):
+    return step("Unique", fields={"field": [{"name": name, "case_insensitive": ignore_case} for name in names]})
+
+
 def common_cases(folder):
     totals = [(key, sum(range(at, 70, 7))) for at, key in enumerate(KEYS[:5])]
     # Empty text and null are one group, which is named after its last row.
@@ -99,7 +121,7 @@ def common_cases(folder):
     labelled = [("a", 0, "first"), ("b", 1, "second"), ("c", 2, "?")]
     with_file = ["--input-step=L", f"--input=R={folder / 'labels.csv'}"]
     return {
-        "fullname": Case(FULLNAME, NAMES, [("FSJ-FIRSTNAME jwcdf-name",), ("STRASSE é",)]),
+        "fullname": Case(FULLNAME, NAMES, FULL_NAMES),
         "keyed": Case(
             chain(sort("k"), sum_by("k"), input=fields),
             SALES,
@@ -114,6 +136,15 @@ def common_cases(folder):
             ["--lossless", "--order-by=n"],
             spans_rows=True,
         ),
+        "unique": Case(
+            chain(caseless_sort("k"), unique("k", ignore_case=True), input=fields),
+            CITIES,
+            rows_of(CITIES[: len(TOWNS)]),
+            ["--order-by=n"],
+            spans_rows=True,
+        ),
+        "cached": Case(FULLNAME, NAMES, FULL_NAMES, [f"--hdfs={folder.as_uri()}/cached-store"]),
+        "unpacked": Case(FULLNAME, NAMES, FULL_NAMES, [f"--hdfs={folder.as_uri()}/store", "--bundle-libraries"]),
         "lookup": Case(lookup, SALES[:3], labelled, with_file),
         "lookup_shipped": Case(lookup, SALES[:3], labelled, with_file, built=False),
     }

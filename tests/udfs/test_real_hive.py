@@ -12,7 +12,10 @@ from tests.udfs.cases import AWKWARD_BYTES, AWKWARD_TEXTS, PLAIN_TEXTS, Case, ro
 from tests.udfs.hive_tables import awkward, hive_schema, split_script
 from tests.udfs.support import ROOT, complaints, run_host
 
+pytestmark = pytest.mark.server
+
 NAMES = ["fullname", "keyed", "whole", "lookup", "lookup_shipped", "default", "lossless", "blank", "clustered", "total"]
+NAMES += ["unique", "cached", "unpacked"]
 FAILING = {
     "with_tab": (unchanged(pa.table({"s": ["a\tb"]}), "s string"), "", "should have 1 fields"),
     "escaping": (unchanged(pa.table({"s": ["a"]}), "s string"), "SET hive.transform.escape.input=true;", "is on"),
@@ -45,7 +48,7 @@ def statements(name, case, root):
     first, query = split_script(case.script("hive", folder, f"--from={name}_in"))
     table = f"CREATE EXTERNAL TABLE {name}_in ({hive_schema(case.sent)}) STORED AS PARQUET LOCATION '{folder}/in'"
     stored = f"INSERT OVERWRITE DIRECTORY '{folder}/out' STORED AS PARQUET {query}"
-    return "".join(f"{statement};\n" for statement in (table, *first, stored, "DELETE FILE"))
+    return "".join(f"{statement};\n" for statement in (table, *first, stored, "DELETE FILE", "DELETE ARCHIVE"))
 
 
 def stored_rows(folder):
@@ -71,6 +74,10 @@ def test_the_printed_query_gives_the_right_rows(ran, name):
     assert set(named_cases) == set(NAMES)
     assert stored_rows(root / name), complaints(done)
     named_cases[name].check(stored_rows(root / name))
+
+
+def test_sort_then_unique_uses_several_reducers(ran):
+    assert sum(bool(pq.read_metadata(part).num_rows) for part in ran[0].glob("unique/out/0*")) > 1
 
 
 @pytest.mark.parametrize("name", FAILING)

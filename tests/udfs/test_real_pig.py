@@ -15,6 +15,8 @@ from tests.udfs.cases import AWKWARD_BYTES, AWKWARD_TEXTS, PLAIN_TEXTS, Case, aw
 from tests.udfs.pig_storage import load, pig_schema, store
 from tests.udfs.support import FULLNAME, ROOT, check_success, run_example, run_host
 
+pytestmark = pytest.mark.server
+
 VALUES = {name: column for name, column in cases.VALUES.items() if name != "day"}
 UDF = ("--udf", "built_udf.py")
 ON_PDI = {"java_streamed": cases.java_case(), "java_called": cases.java_case(*UDF)}
@@ -55,7 +57,7 @@ def pig_cases(folder):
 
 
 NAMES = ["fullname", "keyed", "whole", "lookup", "lookup_shipped", "default", "lossless", "names"]
-NAMES += ["udf_one", "udf_tuple", "udf_bag"]
+NAMES += ["udf_one", "udf_tuple", "udf_bag", "unique", "cached", "unpacked"]
 
 
 def statements(name, case, root):
@@ -102,6 +104,10 @@ def test_the_printed_script_gives_the_right_rows(ran, name):
     root, named_cases = ran
     assert set(named_cases) == set(NAMES)
     named_cases[name].check(load(root / name / "out"))
+
+
+def test_sort_then_unique_uses_several_reducers(ran):
+    assert sum(bool(part.stat().st_size) for part in ran[0].glob("unique/out/part-*")) > 1
 
 
 def test_the_packaged_udf_runs_any_file(ran):

@@ -1,8 +1,10 @@
 """The scripts that are printed, and the archives that are built."""
 
 import os
+import pickle
 import shutil
 import subprocess
+import zipfile
 
 import pytest
 
@@ -94,6 +96,49 @@ def test_a_missing_library_is_named_or_can_be_bundled(tmp_path, worker):
     done = run_archive(python, tmp_path / "whole.pyz", b"a\n", TMPDIR=str(tmp_path / "scratch"))
     assert done.stdout == b"a\taa\n", done.stderr
     assert not list((tmp_path / "scratch").iterdir())
+
+
+@pytest.mark.parametrize(
+    ("host", "options", "expected"),
+    [
+        ("pig", ["--hdfs=/apps/k/"], "`env python3 x.pyz` CACHE('hdfs:///apps/k/x.pyz#x.pyz');"),
+        ("hive", ["--hdfs=hdfs://nn:8020/apps/v2.pyz"], "ADD FILE hdfs://nn:8020/apps/v2.pyz;"),
+    ],
+)
+def test_the_script_names_the_place_on_hdfs(tmp_path, host, options, expected):
+    script = output_of(host, FULLNAME, "--build", tmp_path / "x.pyz", *options).decode()
+    assert expected in script and script.startswith(f"-- First: hdfs dfs -put -f {tmp_path}/x.pyz hdfs://")
+
+
+@pytest.mark.parametrize("location", ["apps/x", "hdfs:///a b", "hdfs:///a';DROP", "hdfs://me:hunter2@nn/a", "/a/x.pyz"])
+def test_a_place_that_cannot_serve_is_refused(tmp_path, location):
+    message = error_of("hive", FULLNAME, "--build", tmp_path / "x.pyz", "--bundle-libraries", "--hdfs", location)
+    assert "--hdfs" in message and "hunter2" not in message and not list(tmp_path.iterdir())
+
+
+def test_a_script_spells_out_what_java_options_decided():
+    options = {"PENTAHO_DI_JAVA_OPTIONS": "-Xmx1g -Duser.language=de -DREGION=north"}
+    script = output_of("hive", FULLNAME, "--script", env=os.environ | options).decode()
+    assert "--locale=de" in script and "--java-option=-DREGION=north" in script
+    options = {"PENTAHO_DI_JAVA_OPTIONS": "-DDB_PASS=hunter2"}
+    assert "hunter2" not in error_of("hive", FULLNAME, "--script", env=os.environ | options)
+
+
+@pytest.mark.parametrize("engine", ["arrow", pytest.param("pdi", marks=pytest.mark.pdi)])
+def test_an_archive_names_no_class_that_moves_between_pythons(tmp_path, engine):
+    sub_transformation(constant(made="x")).write(tmp_path / "inner.ktr")
+    outer = chain(mapping_step("${Internal.Entry.Current.Directory}/inner.ktr"), input=injector(s="String"))
+    output_of("pig", outer.write(tmp_path / "x.ktr"), "--engine", engine, "--build", tmp_path / "x.pyz")
+    modules = set()
+
+    class Listing(pickle.Unpickler):
+        def find_class(self, module, name):
+            modules.add(module.partition(".")[0])
+            return super().find_class(module, name)
+
+    with zipfile.ZipFile(tmp_path / "x.pyz") as archive:
+        Listing(archive.open("payload.pickle")).load()
+    assert {"kettle_bridge"} <= modules <= {"kettle_bridge", "pyarrow", "builtins", "decimal", "functools"}
 
 
 def test_a_udf_refuses_a_transformation_that_spans_rows(tmp_path):

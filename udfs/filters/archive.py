@@ -1,17 +1,18 @@
 """Builds the one file that workers need: this library and a prepared transformation, as a Python zip application."""
 
+import io
 import json
 import pickle
 import zipfile
 from collections.abc import Iterator
 from importlib import metadata
-from pathlib import Path
-from typing import IO
+from pathlib import Path, PurePath
+from typing import IO, Any
 
 from kettle_bridge.engines.bundle import library_files
 from kettle_bridge.errors import KettleBridgeError
 from kettle_bridge.udfs.filters.filter import Filter
-from kettle_bridge.udfs.filters.worker import LIBRARIES, MANIFEST, PAYLOAD, platform_name
+from kettle_bridge.udfs.filters.worker import LIBRARIES, MANIFEST, PAYLOAD, path_from, platform_name
 
 _MAIN = """\
 import sys
@@ -26,8 +27,8 @@ sys.exit(main(sys.path[0]))
 _UNUSED_FOLDERS = {"__pycache__", "include", "tests"}
 
 
-def write_archive(ready: Filter, file: IO[bytes], bundle_libraries: bool = False) -> None:
-    plan = ready.prepared.plan
+def write_archive(row_filter: Filter, file: IO[bytes], bundle_libraries: bool = False) -> None:
+    plan = row_filter.prepared.plan
     installed = metadata.packages_distributions()
     needs = {
         module: installed.get(module, [module])[0] for module in ("numpy", "pyarrow", *(plan.needs if plan else ()))
@@ -36,7 +37,7 @@ def write_archive(ready: Filter, file: IO[bytes], bundle_libraries: bool = False
     with zipfile.ZipFile(file, "w", zipfile.ZIP_DEFLATED, compresslevel=1, strict_timestamps=False) as archive:
         archive.writestr("__main__.py", _MAIN)
         archive.writestr(MANIFEST, json.dumps(manifest))
-        archive.writestr(PAYLOAD, pickle.dumps(ready))
+        archive.writestr(PAYLOAD, _pickled(row_filter))
         files = library_files(() if plan else ["py4j"], without=["spark", "tests"])
         if bundle_libraries:
             files |= {
@@ -44,6 +45,17 @@ def write_archive(ready: Filter, file: IO[bytes], bundle_libraries: bool = False
             }
         for name, path in files.items():
             archive.write(path, name)
+
+
+class _PortablePickler(pickle.Pickler):
+    def reducer_override(self, value: Any) -> Any:
+        return (path_from, (value.as_posix(),)) if isinstance(value, PurePath) else NotImplemented
+
+
+def _pickled(row_filter: Filter) -> bytes:
+    """For workers with any supported Python, on any system."""
+    _PortablePickler(file := io.BytesIO(), protocol=4).dump(row_filter)
+    return file.getvalue()
 
 
 def _installed_files(library: str) -> Iterator[tuple[str, Path]]:

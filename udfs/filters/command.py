@@ -1,26 +1,32 @@
 """The command line of `kettle-pig` and `kettle-hive`."""
 
 import argparse
+import sys
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
-from pathlib import Path
+from pathlib import Path, PurePath
+from typing import Any
 
 import pyarrow as pa
 
 from kettle_bridge.cli.options import add_load_options, load_from, name_and_value, run_command
-from kettle_bridge.documents.secrets import is_secret_name
+from kettle_bridge.documents.java_options import system_properties
+from kettle_bridge.documents.secrets import is_secret_name, redact
 from kettle_bridge.engines.host_columns import row_meta
 from kettle_bridge.errors import KettleBridgeError, Origin, UnsupportedError
+from kettle_bridge.jdk.environment import RHINO_VERSIONS
 from kettle_bridge.plan.partitioning import Scope
 from kettle_bridge.planner.inputs import bind_input, declared_fields
 from kettle_bridge.planner.request import Request
 from kettle_bridge.runtime.engine_choice import prepare
-from kettle_bridge.udfs.filters.dialect import Call, Dialect
+from kettle_bridge.udfs.filters.dialect import Call, Dialect, command_line
 from kettle_bridge.udfs.filters.filter import Filter, set_up_process
+from kettle_bridge.udfs.filters.shipping import ShippedFile, shipped_build, shipped_files
 from kettle_bridge.values.fields import RowMeta
 
-_NOT_FOR_WORKERS = ("transformation", "input", "script", "source", "target", "order_by", "grouped", "python")
+_NOT_FOR_WORKERS = ("transformation", "input", "script", "source", "target", "order_by", "grouped", "python", "hdfs")
 _NO_ORDER = "-- Rows reach the transformation in no fixed order. If its steps depend on one, pass --order-by."
+_UNPACKS_EACH_TIME = "note: every task will unpack the libraries. With --hdfs, each node does so once."
 
 
 def run_filter_command(language: type[Dialect], argv: Sequence[str] | None) -> int:
@@ -30,6 +36,8 @@ def run_filter_command(language: type[Dialect], argv: Sequence[str] | None) -> i
         parser.error("--bundle-libraries goes with --build")
     if getattr(arguments, "udf", None) and (arguments.build or arguments.lossless):
         parser.error("--udf goes with neither --build nor --lossless")
+    if arguments.hdfs and not (arguments.build or arguments.script):
+        parser.error("--hdfs goes with --build or --script")
     set_up_process()
     return run_command(lambda: _run(language(arguments), parser))
 
@@ -46,6 +54,7 @@ def make_parser(language: type[Dialect]) -> argparse.ArgumentParser:
     add("--script", action="store_true", help="print the script that calls this filter")
     add("--build", metavar="FILE.pyz", help="write the one file that workers need, and print its script")
     add("--bundle-libraries", action="store_true", help="put pyarrow and numpy in that file too")
+    add("--hdfs", metavar="LOCATION", help="the HDFS folder where you will put what is shipped, for the script to name")
     add("--python", default="python3", metavar="COMMAND", help="the workers' Python (default: python3)")
     add("--from", dest="source", default="source", metavar="NAME", help="what the script reads (default: source)")
     language.add_options(parser)
@@ -55,23 +64,28 @@ def make_parser(language: type[Dialect]) -> argparse.ArgumentParser:
 
 def _run(dialect: Dialect, parser: argparse.ArgumentParser) -> None:
     arguments = dialect.arguments
-    request, ready = make_filter(dialect)
+    request, row_filter = make_filter(dialect)
     if getattr(arguments, "udf", None):
-        print(dialect.build_udf(ready))  # type: ignore[attr-defined]
+        print(dialect.build_udf(row_filter))  # type: ignore[attr-defined]
     elif arguments.build:
         from kettle_bridge.connectors.atomic_output import atomic_output
         from kettle_bridge.udfs.filters.archive import write_archive
 
         archive = Path(arguments.build).absolute()
-        script = _script(dialect, ready, [arguments.python, archive.name], [archive])
+        shipped = shipped_build(archive, arguments.hdfs, arguments.bundle_libraries, dialect.unpacks_local_archives)
+        script = _script(dialect, row_filter, [arguments.python, shipped.name], [shipped])
+        if arguments.bundle_libraries and not shipped.is_archive:
+            print(_UNPACKS_EACH_TIME, file=sys.stderr)
         with atomic_output(archive) as file:
-            write_archive(ready, file, arguments.bundle_libraries)
+            write_archive(row_filter, file, arguments.bundle_libraries)
         print(script)
     elif arguments.script:
         command = [dialect.program, request.document.file, *_worker_options(arguments, parser, request)]
-        print(_script(dialect, ready, command, _files(arguments, request)))
+        if any(redact(word, request.settings.secrets) != word for word in command[2:]):
+            raise KettleBridgeError("an option holds a password, which a script would show in logs. Pass --build.")
+        print(_script(dialect, row_filter, command, shipped_files(_files(arguments, request), arguments.hdfs)))
     else:
-        ready.serve(arguments.grouped)
+        row_filter.serve(arguments.grouped)
 
 
 def make_filter(dialect: Dialect) -> tuple[Request, Filter]:
@@ -126,19 +140,34 @@ def _table(request: Request, step: str, file: str) -> pa.Table:
     return table.select([binding.column for binding in bindings[: len(declared)]])
 
 
-def _script(dialect: Dialect, ready: Filter, command: list[str], files: Sequence[Path]) -> str:
-    partitioning = ready.prepared.partitioning
+def _script(dialect: Dialect, row_filter: Filter, command: list[str], files: Sequence[ShippedFile]) -> str:
+    partitioning = row_filter.prepared.partitioning
     spans_rows = partitioning.scope is not Scope.ROW
     command = [*command, "--grouped"] if spans_rows else command
-    script = dialect.script(Call(ready.sent, ready.returned, partitioning, command, files))
-    return f"{_NO_ORDER}\n{script}" if spans_rows and not dialect.order else script
+    script = dialect.script(Call(row_filter.sent, row_filter.returned, partitioning, command, files))
+    uploads = [f"-- First: hdfs dfs -put -f {_typed(file.local)} {file.uri}" for file in files if file.uri]
+    return "\n".join([*uploads, *[_NO_ORDER] * (spans_rows and not dialect.order), script])
+
+
+def _typed(path: PurePath) -> str:
+    """As it would be typed in a shell, and on one line."""
+    return command_line([path.as_posix()], '"')
 
 
 def _worker_options(arguments: argparse.Namespace, parser: argparse.ArgumentParser, request: Request) -> Iterator[str]:
     for name, value in (*arguments.parameter, *arguments.variable):
-        if is_secret_name(name) or value in request.settings.secrets:
+        if is_secret_name(name) or redact(value, request.settings.secrets) != value:
             raise KettleBridgeError(f"'{name}' is a secret, which a script would show in the job's logs. Pass --build.")
-    for name, given in (vars(arguments) | {"timezone": request.settings.environment.timezone}).items():
+    # A worker has neither this machine's PDI nor its -D options, so what they decided is spelled out.
+    environment = request.settings.environment
+    decided: dict[str, Any] = {
+        "timezone": environment.timezone,
+        "locale": None if environment.locale == "en_US" else environment.locale,
+        "rhino": arguments.rhino or (environment.rhino if environment.rhino in RHINO_VERSIONS[1:] else None),
+    }
+    inherited = [f"-D{name}={value}" for name, value in system_properties(arguments.java_option).items()]
+    decided["java_option"] = list(dict.fromkeys([*arguments.java_option, *inherited]))
+    for name, given in (vars(arguments) | decided).items():
         option = "--" + name.replace("_", "-")
         if name in _NOT_FOR_WORKERS or given == parser.get_default(name):
             continue

@@ -5,7 +5,6 @@ import re
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from pathlib import Path
 from typing import ClassVar
 
 import pyarrow as pa
@@ -14,22 +13,27 @@ from kettle_bridge.engines.host_columns import kettle_type
 from kettle_bridge.errors import KettleBridgeError, UnsupportedError, quoted
 from kettle_bridge.plan.partitioning import Partitioning
 from kettle_bridge.udfs.filters.formats import Format
+from kettle_bridge.udfs.filters.shipping import ShippedFile
 from kettle_bridge.values.fields import unused_name
 from kettle_bridge.values.types import DATE, TIMESTAMP, KettleType
 
 _PLAIN_WORD = re.compile(r"[\w./=:,+@%-]+")
-_QUOTABLE = re.compile(r"[\w./=:,+@%()<>\[\]{} -]+")
+_QUOTABLE = re.compile(r"[\w./=:,+@%()<>\[\]{} ~-]+")
 
 
 @dataclass(frozen=True)
 class Call:
-    """All that a script must say."""
+    """The columns, grouping, command and files that a printed script names."""
 
     sent: pa.Schema
     returned: pa.Schema
     partitioning: Partitioning
     command: Sequence[str]
-    files: Sequence[Path]
+    files: Sequence[ShippedFile]
+
+
+# Texts that differ only in case agree in their other ASCII letters and digits. I, K and S also have forms beyond ASCII.
+NOT_IN_CASELESS_KEY = "[^0-9A-HJL-RT-Za-hjl-rt-z]"
 
 
 class Dialect(ABC):
@@ -42,6 +46,9 @@ class Dialect(ABC):
     # What the host sends for a field that the input step declares.
     declared_types: Mapping[KettleType, pa.DataType]
     format: Format
+    unpacks_local_archives: ClassVar[
+        bool
+    ]  # whether the host puts a local file into the distributed cache as an archive
     has_offsets: bool  # whether dates are instants, rather than the wall clock
 
     def __init__(self, arguments: argparse.Namespace) -> None:
@@ -61,6 +68,21 @@ class Dialect(ABC):
     @abstractmethod
     def returns_nested(self, text: str) -> bool:
         """Whether a value of this array, map or struct type comes back as it was sent."""
+
+    @abstractmethod
+    def key(self, name: str, host: pa.DataType) -> str:
+        """An expression that is equal wherever Kettle's values of the column are."""
+
+    @abstractmethod
+    def caseless_key(self, text: str) -> str:
+        """An expression that is equal wherever texts differ only in case."""
+
+    def keys(self, call: Call, names: Sequence[str]) -> list[str]:
+        """What to group the rows by, given the script's name for each column; nothing if all must meet."""
+        exact, caseless = call.partitioning.keys, call.partitioning.caseless_keys
+        places = [call.sent.names.index(key) for key in exact or caseless]
+        keys = [self.key(names[at], call.sent.types[at]) for at in places]
+        return keys if exact else list(map(self.caseless_key, keys))
 
     @abstractmethod
     def script(self, call: Call) -> str: ...

@@ -1,4 +1,4 @@
-"""A prepared transformation between a host's lines in and its lines out."""
+"""Reads a host's tab-separated lines, runs the transformation on them, and writes its rows as lines."""
 
 import logging
 import os
@@ -28,7 +28,7 @@ _CHUNKS_AHEAD = 2
 
 @dataclass(frozen=True)
 class Filter:
-    """It runs the engine itself, since no Arrow type of a host could hold Pig's unlimited decimals."""
+    """Feeds the engine directly, since no Arrow decimal type could hold Pig's unlimited decimals."""
 
     prepared: BoundTransformation
     format: Format
@@ -104,7 +104,7 @@ class Filter:
         try:
             columns = lines.split(chunk, len(schema))
         except lines.LineError as error:
-            raise origin.error(f"line {first_line + error.index:,} {_misfit(error, schema)}") from None
+            raise origin.error(f"line {first_line + error.index:,} {_wrong_field_count(error, schema)}") from None
         for at, (host, column) in enumerate(zip(schema, columns, strict=True)):
             try:
                 columns[at] = cells.read(self.format.decode(column, host.type), host.type, self.prepared.timezone)
@@ -126,7 +126,7 @@ class Filter:
 
 
 def set_up_process() -> None:
-    """For a process that does nothing else. It comes before planning, which leaves out a log that nobody reads."""
+    """Sets up logging and imports, only in a process that is ours. Call it before planning, which skips unread logs."""
     logging.basicConfig(format="%(message)s")
     logging.getLogger("kettle_bridge").setLevel(logging.INFO)
     sys.meta_path.insert(0, _NoPandas())
@@ -144,7 +144,7 @@ class _NoPandas:
             raise ModuleNotFoundError(name)
 
 
-def _misfit(error: lines.LineError, schema: pa.Schema) -> str:
+def _wrong_field_count(error: lines.LineError, schema: pa.Schema) -> str:
     advice = "Send one column for each. If a value holds a tab or a line break, pass --lossless."
     if len(error.fields) == 1 and b"\x01" in error.fields[0]:
         advice = "Its fields seem to be separated by 0x01. Take the script that --script prints."

@@ -8,9 +8,10 @@ import sys
 import sysconfig
 import tempfile
 import zipfile
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from importlib.util import find_spec
+from pathlib import Path
 from typing import Any
 
 from kettle_bridge.cli.options import run_command
@@ -27,35 +28,10 @@ def main(archive: str) -> int:
     grouped = parser.parse_args().grouped
 
     def serve() -> None:
-        with opened(archive) as ready:
-            ready.serve(grouped)
+        with loaded_filter(archive, owns_process=True) as row_filter:
+            row_filter.serve(grouped)
 
     return run_command(serve)
-
-
-def udf_in(archive: str) -> Callable[[str, Sequence[object]], object]:
-    """The body of `RunKettleTrans`, for the module that `kettle-pig --udf` writes."""
-    with told_to_pig(), opened(archive) as ready:
-        from kettle_bridge.udfs.pig_calls import Caller
-
-        caller = Caller(ready)
-    return told_to_pig()(caller)
-
-
-def inside_pig() -> bool:
-    return "pig_util" in sys.modules
-
-
-@contextmanager
-def told_to_pig() -> Iterator[None]:
-    """Pig's controller loses an exception's message, but Pig shows what a dying process wrote to descriptor 2."""
-    try:
-        yield
-    except KettleBridgeError as error:
-        if not inside_pig():
-            raise
-        os.write(2, f"\nerror: {error}\n".encode())
-        os._exit(1)
 
 
 def platform_name() -> str:
@@ -63,33 +39,42 @@ def platform_name() -> str:
     return f"Python {sysconfig.get_python_version()} on {sysconfig.get_platform()}"
 
 
+def path_from(text: str) -> Path:
+    """Unpickles a path. Its own class has another module in each Python, and another name on Windows."""
+    return Path(text)
+
+
 @contextmanager
-def opened(path: str) -> Iterator[Any]:
-    """The `Filter` that was built into the archive."""
+def loaded_filter(archive: str, owns_process: bool) -> Iterator[Any]:
+    """The `Filter` that was built into the archive. That is a folder if Hadoop's distributed cache has unpacked it."""
     with ExitStack() as stack:
-        with zipfile.ZipFile(path) as archive:
-            manifest, payload = json.loads(archive.read(MANIFEST)), archive.read(PAYLOAD)
-            if manifest["bundled_for"]:
-                sys.path.insert(1, stack.enter_context(_unpacked(archive, manifest["bundled_for"])))
+        root = Path(archive) if os.path.isdir(archive) else zipfile.Path(stack.enter_context(zipfile.ZipFile(archive)))
+        manifest, payload = json.loads((root / MANIFEST).read_bytes()), (root / PAYLOAD).read_bytes()
+        if manifest["bundled_for"]:
+            sys.path.insert(1, stack.enter_context(_libraries(archive, manifest["bundled_for"])))
         if missing := [name for module, name in manifest["needs"].items() if find_spec(module) is None]:
             raise KettleBridgeError(
                 f"this worker's {sys.executable} lacks {', '.join(missing)}. "
                 "Install what is missing there, or build with --bundle-libraries."
             )
-        from kettle_bridge.udfs.filters.filter import set_up_process
+        if owns_process:
+            from kettle_bridge.udfs.filters.filter import set_up_process
 
-        set_up_process()
+            set_up_process()
         yield pickle.loads(payload)
 
 
 @contextmanager
-def _unpacked(archive: zipfile.ZipFile, bundled_for: str) -> Iterator[str]:
-    """Compiled code cannot be loaded from inside an archive."""
+def _libraries(archive: str, bundled_for: str) -> Iterator[str]:
+    """The folder of the bundled libraries. Compiled code cannot be loaded from inside a zip file."""
     if bundled_for != platform_name():
         raise KettleBridgeError(
             f"its libraries are for {bundled_for}, but this worker has {platform_name()}. "
             "Build it on a machine like the workers."
         )
-    with tempfile.TemporaryDirectory(prefix="kettle-bridge-") as folder:
-        archive.extractall(folder, [name for name in archive.namelist() if name.startswith(f"{LIBRARIES}/")])
-        yield f"{folder}/{LIBRARIES}"
+    if os.path.isdir(archive):
+        yield os.path.join(archive, LIBRARIES)
+        return
+    with tempfile.TemporaryDirectory(prefix="kettle-bridge-") as folder, zipfile.ZipFile(archive) as files:
+        files.extractall(folder, [name for name in files.namelist() if name.startswith(f"{LIBRARIES}/")])
+        yield os.path.join(folder, LIBRARIES)

@@ -125,7 +125,7 @@ def _note_files(text: str, owner: Path, variables: Mapping[str, str], found: Com
     uses_own_folder = bool(_OWN_FOLDER.search(text))
     location = substitute(text, variables) if len(text) < _LONGEST_PATH else ""
     path = local_path(location, owner)
-    absolute = location.startswith("file:") or os.path.isabs(location)
+    absolute = location.lower().startswith("file:") or os.path.isabs(location)
     if absolute or path.suffix.lower() in _DOCUMENTS:
         beside = uses_own_folder or path.is_relative_to(found.main.parent)
         if os.path.isfile(path) and (beside or path.suffix.lower() in _DOCUMENTS):
@@ -155,4 +155,5 @@ def _loaded(path: Path) -> Document | None:
 
 
 def _under(root: str | None, path: Path) -> Path:
-    return Path(root, *path.parts[1:]) if root else path
+    """A Windows drive becomes a folder, so that the same path on two drives stays two files."""
+    return Path(root, re.sub(r"\W", "", path.parts[0]), *path.parts[1:]) if root else path

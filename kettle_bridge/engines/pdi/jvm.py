@@ -5,6 +5,7 @@ import shutil
 import socket
 import subprocess
 import threading
+import zipfile
 from collections import deque
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
@@ -23,6 +24,7 @@ log = masking_logger("kettle_bridge.pdi")
 
 START_SECONDS = 120
 _LINES_KEPT = 15
+LONGEST_CLASS_PATH = 20_000  # Windows takes 32,767 characters for a whole command, and PDI has hundreds of jars.
 _ONLY_WITH_BOWL = "//Bowl:"  # starts the lines of a helper that are for PDI 11
 # The gateway reads its standard input and exits at the end of it, which comes however the parent dies.
 _GATEWAY = ("py4j.GatewayServer", "--die-on-broken-pipe", "--enable-auth", "0")
@@ -77,7 +79,7 @@ class Jvm:
         self._port_and_token: list[str] = []
         try:
             self._process = subprocess.Popen(
-                [*command, "-cp", os.pathsep.join(map(str, class_path)), *_GATEWAY],
+                [*command, "-cp", _class_path_option(class_path, scratch), *_GATEWAY],
                 stdin=subprocess.PIPE,
                 stdout=subprocess.PIPE,
                 stderr=subprocess.STDOUT,
@@ -199,6 +201,18 @@ class Jvm:
         reason = f"killed by signal {-status}" if status < 0 else f"exit status {status}"
         output = "".join(f"\n  {line}" for line in list(self._last_lines))
         return KettleBridgeError(f"PDI's JVM {how} ({reason})." + (f" Its last output:{output}" if output else ""))
+
+
+def _class_path_option(class_path: Sequence[Path], scratch: Path) -> str:
+    """One that is too long goes into the manifest of an empty jar, which works on every Java."""
+    listed = os.pathsep.join(map(str, class_path))
+    if len(listed) <= LONGEST_CLASS_PATH:
+        return listed
+    line = "Class-Path: " + " ".join(path.absolute().as_uri() + "/" * path.is_dir() for path in class_path)
+    folded = "\n ".join(line[at : at + 70] for at in range(0, len(line), 70))
+    with zipfile.ZipFile(scratch / "class-path.jar", "w") as jar:
+        jar.writestr("META-INF/MANIFEST.MF", f"Manifest-Version: 1.0\n{folded}\n")
+    return str(scratch / "class-path.jar")
 
 
 def py4j_jar() -> Path | None:

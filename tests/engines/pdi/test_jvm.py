@@ -12,7 +12,8 @@ import pytest
 
 from kettle_bridge import KettleBridgeError
 from kettle_bridge.engines.pdi.jvm import JavaError, Jvm
-from tests.engines.pdi.support import ends_soon, plain_jvm
+from tests.engines.pdi.support import NUMBERS, ends_soon, load, plain_jvm, text_step
+from tests.support.ktr import chain
 
 STUBBORN = """
 public class Stubborn extends Thread {
@@ -81,3 +82,11 @@ def test_a_bad_option_is_reported_in_javas_words(tmp_path):
 def test_a_missing_java_is_named(tmp_path):
     with pytest.raises(KettleBridgeError, match="no-such-java"):
         Jvm([str(tmp_path / "no-such-java")], [], tmp_path / "scratch", {})
+
+
+@pytest.mark.pdi
+def test_pdi_starts_with_a_class_path_too_long_for_windows(tmp_path, monkeypatch):
+    monkeypatch.setattr("kettle_bridge.engines.pdi.jvm.LONGEST_CLASS_PATH", 0)
+    monkeypatch.chdir(tmp_path)  # which takes a new JVM
+    ktr = chain(text_step('System.getProperty("java.class.path")'))
+    assert load(ktr, tmp_path).run(NUMBERS)["text"][0].as_py().endswith("class-path.jar")
