@@ -44,6 +44,8 @@ def split_column(joined: str | None, nulls: list[int], length: int) -> pa.Array 
 
 def decoded(values: list[Any], kind: KettleType) -> pa.Array:
     """What JSON has no number for comes as text."""
+    if kind is DATE:
+        _check_dates(values)
     is_plain = kind is INTEGER and str not in map(type, values)
     decode = None if is_plain else _DECODERS.get(kind)
     return to_column([None if value is None else decode(value) for value in values] if decode else values, kind)
@@ -52,10 +54,19 @@ def decoded(values: list[Any], kind: KettleType) -> pa.Array:
 def _as_json(values: list[Any], kind: KettleType) -> str:
     if kind is NUMBER:
         return json.dumps(values).replace("NaN", '"NaN"').replace("Infinity", "1e999")
-    if kind in (INTEGER, DATE) and max(map(abs, filter(None, values)), default=0) > _LARGEST_EXACT:
-        if kind is DATE:
-            raise UnsupportedError("a date this far away is not supported in a script", "JavaScript: date")
+    if kind is DATE:
+        _check_dates(values)
+    elif kind is INTEGER and _has_inexact(values):
         values = [value if value is None or abs(value) <= _LARGEST_EXACT else str(value) for value in values]
     elif kind in (TIMESTAMP, BINARY):
         values = [None if value is None else value.hex() if kind is BINARY else divmod(value, 1000) for value in values]
     return json.dumps(values)
+
+
+def _has_inexact(numbers: list[int | None]) -> bool:
+    return max(map(abs, filter(None, numbers)), default=0) > _LARGEST_EXACT
+
+
+def _check_dates(instants: list[int | None]) -> None:
+    if _has_inexact(instants):
+        raise UnsupportedError("a date this far away is not supported in a script", "JavaScript: date")

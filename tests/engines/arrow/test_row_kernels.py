@@ -24,6 +24,7 @@ from kettle_bridge.plan.functions import (
     digests,
     formula,
     java,
+    javascript,
     ordering,
     regex,
     text,
@@ -212,6 +213,10 @@ CALLS = [
         )
         for is_attribute, last in ((True, "\xff"), (False, "\U0010ffff"))
     ),
+    javascript.number_text(REAL),
+    javascript.units_between(TEXT, INDEX, INDEX),
+    javascript.replace_first(TEXT, old="a", new="é"),
+    javascript.leading_number(DIGITS, format=NumberFormat("#,##0.###")),
     choice.pick(INDEX, TEXT, SPACE),
 ]
 

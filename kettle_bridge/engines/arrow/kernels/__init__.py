@@ -13,6 +13,7 @@ from kettle_bridge.engines.arrow.kernels import (
     digests,
     formula,
     java,
+    javascript,
     json_rows,
     logic,
     mapping,
