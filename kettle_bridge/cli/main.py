@@ -9,7 +9,9 @@ from importlib import import_module
 from kettle_bridge.cli.options import run_command
 
 COMMANDS = {
-    "run": "run a transformation on a file, or a job on PDI",
+    "run": "run a job or a whole transformation, or a transformation on your own rows",
+    "kitchen": "run a job, with the flags and exit codes of kitchen.sh",
+    "pan": "run a transformation, with the flags and exit codes of pan.sh",
     "check": "show a file's steps, fields and problems, or a migration report for a folder",
     "verify": "run both engines on a file and show where they differ",
     "lineage": "trace fields through transformations and jobs",
@@ -19,7 +21,9 @@ COMMANDS = {
 
 def main(argv: Sequence[str] | None = None) -> int:
     argv = sys.argv[1:] if argv is None else argv
-    parser = argparse.ArgumentParser(prog="kettle-bridge", description="Run Kettle transformations on your own rows.")
+    if argv[:1] and argv[0] in ("kitchen", "pan"):  # argparse cannot read their flags
+        return run_command(lambda: import_module(f"{__package__}.pdi_scripts").run(argv[0], argv[1:]))
+    parser = argparse.ArgumentParser(prog="kettle-bridge", description="Run Kettle jobs and transformations.")
     parser.add_argument("--version", action="version", version=_version() if "--version" in argv else "")
     commands = parser.add_subparsers(dest="command", required=True)
     for name, summary in COMMANDS.items():

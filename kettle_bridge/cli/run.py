@@ -1,19 +1,24 @@
-"""`kettle-bridge run`: a transformation on files, or a job."""
+"""`kettle-bridge run`: a job or a whole transformation, or a stretch of one on the rows of files."""
 
 import argparse
+import logging
 import sys
 from collections.abc import Iterable, Iterator
-from pathlib import Path
 
 import pyarrow as pa
 
+from kettle_bridge.api.execution import load_whole
 from kettle_bridge.api.running import running
-from kettle_bridge.cli.layout import table
+from kettle_bridge.cli import job
 from kettle_bridge.cli.options import add_load_options
+from kettle_bridge.cli.progress import step_table
 from kettle_bridge.cli.tables import FORMATS, add_input_options, format_of, input_files, open_inputs
 from kettle_bridge.connectors.atomic_output import atomic_output
 from kettle_bridge.connectors.row_files.writers import write_csv, write_jsonl, write_parquet
+from kettle_bridge.documents.job import JobDocument
 from kettle_bridge.errors import KettleBridgeError
+from kettle_bridge.steps.registry import find_step_type, has_trait
+from kettle_bridge.steps.traits import Trait
 
 _WRITERS = {"csv": write_csv, "jsonl": write_jsonl, "parquet": write_parquet}
 
@@ -22,17 +27,32 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("transformation", metavar="FILE", help="a .ktr, or a .kjb")
     parser.add_argument("--output", metavar="FILE", help="default: CSV on standard output")
     parser.add_argument("--output-format", choices=FORMATS, help="default: by the file's ending, else csv")
-    parser.add_argument("--quiet", "-q", action="store_true", help="show neither progress nor rows per step")
-    parser.add_argument("--profile", metavar="FILE", help="write an execution profile, with the lineage graph")
+    parser.add_argument("--quiet", "-q", action="store_true", help="show only errors")
+    parser.add_argument("--argument", action="append", default=[], help="for Get System Info, in a whole run")
+    job.add_whole_run_options(parser)
     add_load_options(parser)
     add_input_options(parser)
+    parser.set_defaults(input_step=None, output_step=None)
 
 
 def run(arguments: argparse.Namespace) -> int:
-    if Path(arguments.transformation).suffix.lower() == ".kjb":
-        from kettle_bridge.cli import job
+    document = load_whole(arguments.transformation, arguments.repository)
+    names_ends = any((arguments.input, arguments.output, arguments.input_step, arguments.output_step))
+    if isinstance(document, JobDocument):
+        if names_ends:
+            raise KettleBridgeError(f"{document.file}: a job takes and gives no rows. Leave out --input and --output.")
+        return job.run(arguments, document)
+    if not names_ends and not any(has_trait(step.type, Trait.INJECTOR) for step in document.steps.values()):
+        return job.run(arguments, document)
+    if arguments.spark:
+        raise KettleBridgeError("--spark is for a whole run. For your own rows on Spark, use RunKettleTrans.")
+    arguments.input_step, arguments.output_step = arguments.input_step or "INPUT", arguments.output_step or "OUTPUT"
+    if arguments.quiet:
+        logging.getLogger("kettle_bridge.pdi").setLevel(logging.WARNING)
+    return _run_stretch(arguments)
 
-        return job.run(arguments)
+
+def _run_stretch(arguments: argparse.Namespace) -> int:
     transformation, readers = open_inputs(arguments)
     request = transformation.request
     if not readers and request.document.find(arguments.input_step):
@@ -51,8 +71,11 @@ def run(arguments: argparse.Namespace) -> int:
         (schema,) = prepared.output_schemas.values()
         write(file, schema, (batch for _, batch in prepared.stream(inputs, counts)))
     if not arguments.quiet:
-        rows = [(step, count.read, count.written, count.rejected) for step, count in counts.items()]
-        print(table(("Step", "Rows in", "Rows out", "Rejected"), rows), file=sys.stderr)
+        print(step_table(counts), file=sys.stderr)
+        (end,) = request.output_steps
+        if getattr(find_step_type(request.document.steps[end].type), "written_fields", None):
+            advice = "To let it write, leave out --input, --output, --input-step and --output-step."
+            print(f"note: step '{end}' is the output, so it gave its rows and wrote nothing. {advice}", file=sys.stderr)
     return 0
 
 

@@ -6,8 +6,10 @@ from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
+from kettle_bridge.documents.install import user_folder
 from kettle_bridge.documents.job import JobDocument, job_from
 from kettle_bridge.documents.transformation import TransformationDocument, transformation_from
+from kettle_bridge.documents.variables import local_path
 from kettle_bridge.documents.xml import parse, read_source
 from kettle_bridge.errors import KettleBridgeError
 
@@ -38,6 +40,18 @@ def load_from_repository(repository: str, path: str, kind: str) -> Document | No
         file, source = root / name[1:], files[name]
     directory = posixpath.dirname("/" + file.relative_to(root).as_posix())
     return replace(document_from(source, file, kind), name=file.stem, directory=directory)
+
+
+def named_repository(name: str, kettle_home: str | None = None) -> str:
+    """The folder of the file repository that has this name in PDI's `repositories.xml`."""
+    folders = [Path.cwd(), *([Path(kettle_home, ".kettle")] if kettle_home else []), user_folder()]
+    file = next((each for folder in folders if (each := folder / "repositories.xml").is_file()), None)
+    listed = parse(read_source(file), str(file), "repositories").all("repository") if file else []
+    found = next((each for each in listed if (each.text("name") or "").lower() == name.lower()), None)
+    if found and (folder := found.text("base_directory")):
+        return str(local_path(folder, Path.cwd() / "_"))
+    cause = "is not a file repository" if found else f"is not in {file or folders[-1] / 'repositories.xml'}"
+    raise KettleBridgeError(f"the repository '{name}' {cause}. Pass its folder or XML export with --repository.")
 
 
 def exported_files(export: str) -> dict[str, bytes]:

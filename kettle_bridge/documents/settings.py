@@ -43,7 +43,8 @@ class Settings:
     kettle_home: str | None = None
     # Only in a whole run: what the job entry before left, and the command line's arguments.
     previous: Result | None = field(default=None, repr=False)
-    arguments: tuple[str, ...] = field(default=(), repr=False)
+    arguments: tuple[str | None, ...] = field(default=(), repr=False)
+    logs_its_job: bool = False  # whether a job above has a logging table, from which PDI takes its batch id
 
     def with_parameters(self, document: TransformationDocument, parameters: Mapping[str, object]) -> "Settings":
         given = {name: value or document.parameters[name] for name, value in _declared(document, parameters).items()}

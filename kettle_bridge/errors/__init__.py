@@ -2,12 +2,15 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from typing import Any
 
 from kettle_bridge.errors.masking import redact
 
 
 class KettleBridgeError(Exception):
     """The base of every error that is not a bug in this library. A password in a URL never gets into one."""
+
+    result: Any = None  # from `execute`: how far the run came
 
     def __init__(self, *args: object) -> None:
         super().__init__(*(redact(part, ()) if isinstance(part, str) else part for part in args))

@@ -3,6 +3,7 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from enum import Enum
+from types import MappingProxyType
 from typing import TYPE_CHECKING
 
 from kettle_bridge.errors import RowError, UnsupportedError
@@ -28,19 +29,27 @@ class ChildCall:
 
     step: str
     document: "TransformationDocument | JobDocument"
-    variables: Mapping[str, str] = field(repr=False)  # all that it sees, its parameters included
+    variables: dict[str, str] = field(repr=False)  # all that it sees, its parameters included; a job changes them
     previous: Result = field(default_factory=Result)
-    arguments: Sequence[str] = ()
-    output_step: str | None = None  # whose rows the caller wants too
+
+
+@dataclass(frozen=True)
+class ChildResult:
+    result: Result
+    failure: str  # why it failed
+    run_id: str
+    log: Sequence[str]
 
 
 class Caller:
     """This one stands for a host such as Spark, which is no job. `jobs` supplies the other."""
 
+    variables: Mapping[str, str] = MappingProxyType({})  # those of the transformation, as they are now
+
     def set_variable(self, name: str, value: str, scope: Scope) -> None:
         if scope in (Scope.PARENT_JOB, Scope.GRAND_PARENT_JOB):
             raise RowError(f"cannot set '{name}' in {scope.value}: there is none. Run it from a job.")
 
-    def run(self, call: ChildCall) -> tuple[Result, Result]:
-        """Run it in a transaction of its own. Gives its result, and one with the rows of its `output_step`."""
+    def run(self, call: ChildCall) -> ChildResult:
+        """Run it in a transaction of its own. Its failure is a result with errors."""
         raise UnsupportedError("it calls another file, which only a whole run can do", "executor inside a host")

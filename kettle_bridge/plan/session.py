@@ -1,11 +1,11 @@
 """One run's transaction: all that it has opened or written, committed together at its end or not at all."""
 
 from collections import defaultdict
-from collections.abc import Callable, Hashable
+from collections.abc import Callable, Hashable, Mapping
 from contextlib import ExitStack
 from dataclasses import dataclass
 from types import TracebackType
-from typing import TypeVar, cast
+from typing import Any, TypeVar, cast
 
 from kettle_bridge.errors import Origin
 from kettle_bridge.plan.caller import Caller
@@ -47,6 +47,9 @@ class Session:
         self.caller = caller or Caller()
         self.name = name  # of the transformation
         self.result = Result()  # the rows and files that it leaves for the next job entry
+        self.sets_result_rows = False  # whether those rows replace the ones before, even if there are none
+        # The rows that each step has read, written and rejected so far. The engine puts its own function here.
+        self.step_counts: Callable[[], Mapping[str, Any]] = dict
         self.lines: dict[str, LineCounts] = defaultdict(LineCounts)  # by step
         self._participants: dict[Hashable, Participant] = {}
 

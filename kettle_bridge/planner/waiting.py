@@ -4,12 +4,12 @@ from collections.abc import Collection, Mapping, Sequence
 
 from kettle_bridge.documents.transformation import TransformationDocument
 from kettle_bridge.errors import KettleBridgeError, Origin
-from kettle_bridge.plan.operators import Wait, Write
+from kettle_bridge.plan.operators import Values, Wait, Write
 from kettle_bridge.plan.plan import upstream_of
 from kettle_bridge.plan.stream import Stream
 from kettle_bridge.planner.selection import in_order, reachable
 from kettle_bridge.planner.single_step import PlannedStep
-from kettle_bridge.steps.registry import find_step_type
+from kettle_bridge.steps.registry import find_step_type, has_trait
 from kettle_bridge.steps.traits import Trait
 
 
@@ -54,6 +54,8 @@ def held_back(
         return incoming
     ends = [end for other in awaited if other in planned for end in planned[other].ends]
     ends = list(dict.fromkeys([*ends, *(rows.operator for rows in incoming.values())]))
+    if has_trait(document.steps[name].type, Trait.READS_COUNTS):  # it needs no rows, only the moment
+        return {name: Stream(Wait(origin, Values(origin, (), ((),)), tuple(ends)), (), origin)}
     later = reachable(document.next(name), document.next).intersection(acting)
     is_needed = any(_may_write(document.steps[each].type) for each in later)
     if not is_needed and not any(isinstance(operator, Write) for operator in upstream_of(ends)):

@@ -19,6 +19,5 @@ PDI_ONLY_TRAITS = {
     "cubeinput": Trait.OPENS_FOR_FIELDS,
     "olapinput": Trait.OPENS_FOR_FIELDS,
     "sasinput": Trait.OPENS_FOR_FIELDS,
-    "metainject": Trait.OPENS_FOR_FIELDS | Trait.CALLS_FILE,
     "singlethreader": Trait.OPENS_FOR_FIELDS | Trait.CALLS_FILE,
 }

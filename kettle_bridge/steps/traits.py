@@ -22,6 +22,7 @@ class Trait(Flag):
     FETCHES_ROWS = auto()  # with no hop into it, it reads its rows from outside
     FED_BY_CALLER = auto()  # its rows come from whatever runs the transformation
     INJECTOR = auto()  # it marks a file that was made for embedding, and declares all its fields
+    READS_COUNTS = auto()  # it reports other steps' counts, which only a run in one process has while it runs
     MAPPING_INPUT = auto()
     MAPPING_OUTPUT = auto()
 

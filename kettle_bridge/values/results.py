@@ -3,10 +3,14 @@
 import time
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
+from typing import Any
 
 import pyarrow as pa
 
+from kettle_bridge.jdk.hash_order import properties_order
+from kettle_bridge.values.conversion import to_string
 from kettle_bridge.values.fields import RowMeta
+from kettle_bridge.values.types import to_values
 
 LINE_COUNTS = ("input", "output", "read", "written", "updated", "rejected", "deleted")
 FILE_TYPES = ("GENERAL", "LOG", "ERRORLINE", "ERROR", "WARNING")
@@ -14,7 +18,7 @@ FILE_TYPES = ("GENERAL", "LOG", "ERRORLINE", "ERROR", "WARNING")
 
 @dataclass(frozen=True)
 class ResultFile:
-    uri: str  # as Kettle spells it, such as file:///data/a.csv
+    uri: str  # with Kettle's escapes, as in file:///data/a%20b.csv
     type: str = "GENERAL"
     parent_origin: str | None = None  # the name of the transformation or job
     origin: str | None = None  # the name of the step or entry
@@ -28,6 +32,14 @@ class ResultRows:
 
     meta: RowMeta
     batch: pa.RecordBatch
+
+    def values(self) -> list[tuple[Any, ...]]:
+        columns = [to_values(column, holder.type) for column, holder in zip(self.batch.columns, self.meta, strict=True)]
+        return list(zip(*columns, strict=True)) if columns else [()] * self.batch.num_rows
+
+    def texts(self) -> list[list[str | None]]:
+        """Each row, as its fields' formats write it."""
+        return [list(map(to_string, row, self.meta)) for row in self.values()]
 
 
 @dataclass
@@ -50,6 +62,10 @@ class Result:
         for part in self.rows:
             for at in range(part.batch.num_rows):
                 yield ResultRows(part.meta, part.batch.slice(at, 1))
+
+    def listed_files(self) -> list[ResultFile]:
+        """In Kettle's order, which is that of a Java hash table of their URIs."""
+        return [self.files[uri] for uri in properties_order(self.files)]
 
     def copy(self) -> "Result":
         return replace(self, lines=dict(self.lines), rows=list(self.rows), files=dict(self.files))

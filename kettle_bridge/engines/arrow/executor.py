@@ -37,6 +37,7 @@ def execute(
     """
     with nullcontext(session) if session else Session() as session:
         execution = _Execution(plan, session)
+        session.step_counts = execution.counts
         # A stack of our own, since a plan can be deeper than Python's.
         tasks: list[Task] = [execution.read_all(inputs)]
         try:

@@ -24,7 +24,7 @@ from kettle_bridge.errors import KettleBridgeError
 # A small fixed young generation keeps memory flat, and one collector thread suits one JVM per worker.
 DEFAULT_JAVA_OPTIONS = "-Xms256m -Xmx2048m -Xmn128m -XX:+UseSerialGC"
 _IDLE_JVMS_KEPT = 2
-_HELPERS = ("Batch", "Fields", "Source", "Sink", "Supervisor", "Activity", "Run", "JobRun", "Bridge")
+_HELPERS = ("Batch", "Fields", "Source", "Sink", "Supervisor", "Activity", "Run", "Results", "WholeRun", "Bridge")
 _OPENED_PACKAGES = (
     "java.io java.lang java.lang.reflect java.math java.net java.nio java.security java.time java.util "
     "java.util.concurrent sun.net.www.protocol.file sun.net.www.protocol.ftp sun.net.www.protocol.http "
@@ -100,7 +100,7 @@ class Runtime:
         return {(plugin.kind, plugin.id.lower()): plugin for plugin in self.plugins}
 
     def finish(self, run: Any) -> None:
-        """Ends a `Run` or `JobRun`. If it will not halt, the JVM is ended once no other run uses it."""
+        """Ends a `Run` or `WholeRun`. If it will not halt, the JVM is ended once no other run uses it."""
         spoiled, self.spoiled = self.spoiled, True
         if self.jvm.alive:
             with self.jvm.calling():

@@ -11,4 +11,4 @@ class JavaScript(CompiledScripts):
     def start(self, session: Session) -> ProgramRun:
         from kettle_bridge.languages.javascript.run import Run  # planning does not need QuickJS
 
-        return Run(self)
+        return Run(self, session.caller)

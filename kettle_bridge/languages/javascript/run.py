@@ -19,19 +19,21 @@ from kettle_bridge.errors.masking import shortened
 from kettle_bridge.jdk.strings import case_language
 from kettle_bridge.languages.javascript import host, names, transfer
 from kettle_bridge.languages.javascript.compiled import CompiledScripts
+from kettle_bridge.plan.caller import Caller, Scope
 
-_RUNTIME = "guards java builtins additions regexes dates compatibility functions conversions rows requests".split()
+_RUNTIME = "guards java builtins additions regexes dates compatibility functions conversions rows job requests".split()
 _ROWS_AT_A_TIME = 4096
 _BYTES_AT_A_TIME = 8 * 2**20
 _MOST_THREADS = 4
+_SCOPES = {"p": Scope.PARENT_JOB, "g": Scope.GRAND_PARENT_JOB, "r": Scope.ROOT_JOB, "s": Scope.JVM}
 
 Rows = tuple[pa.Array, Sequence[pa.Array]]
 
 
 class Run:
-    def __init__(self, program: CompiledScripts) -> None:
-        self.program = program
-        self.idle = [_Engine(program)]
+    def __init__(self, program: CompiledScripts, caller: Caller) -> None:
+        self.program, self.caller = program, caller
+        self.idle = [Engine(program)]
 
     def process(self, arguments: Sequence[pa.Array], length: int) -> Iterator[Rows]:
         size = sum(column.nbytes for column in arguments)
@@ -53,16 +55,20 @@ class Run:
         try:
             engine = self.idle.pop()
         except IndexError:
-            engine = _Engine(self.program)
+            engine = Engine(self.program)
         done = engine.process(arguments, rows)
         self.idle.append(engine)
         return done
 
     def finish(self) -> None:
-        self.idle[0].outcome("finish")
+        engine = self.idle[0]
+        engine.outcome("finish")
+        for name, value, level in json.loads(engine.call(engine.run, "actions")):
+            with suppress(RowError):  # a script sets it as far up as there are jobs
+                self.caller.set_variable(name, value, _SCOPES[level])
 
 
-class _Engine:
+class Engine:
     """A JavaScript scope with the scripts loaded."""
 
     def __init__(self, program: CompiledScripts) -> None:

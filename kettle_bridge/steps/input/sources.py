@@ -54,13 +54,11 @@ def _cached_query_fields(step: Step) -> RowMeta:
 
 _TRAITS = {
     "Injector": Trait.FED_BY_CALLER | Trait.INJECTOR,
-    "RowsFromResult": Trait.FED_BY_CALLER,
     "MappingInput": Trait.FED_BY_CALLER | Trait.MAPPING_INPUT,
 }
 
 for _id, _title, _declared in (
     ("Injector", "Injector", partial(_plain_fields, no_length=-2)),
-    ("RowsFromResult", "Get Rows from Result", partial(_plain_fields, no_length=-2)),
     ("MappingInput", "Mapping Input", partial(_plain_fields, no_length=-1)),
     ("TableInput", "Table Input", _cached_query_fields),
 ):

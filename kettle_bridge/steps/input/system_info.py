@@ -15,6 +15,7 @@ from kettle_bridge.steps.common.text_fields import input_or_one_row
 from kettle_bridge.steps.context import Step
 from kettle_bridge.steps.registry import step_type
 from kettle_bridge.values.fields import FieldHolder, RowMeta
+from kettle_bridge.values.results import Result
 from kettle_bridge.values.types import BOOLEAN, DATE, INTEGER, STRING, KettleType
 
 _PERIOD = re.compile(
@@ -56,7 +57,7 @@ def _declared(step: Step) -> RowMeta:
     "SystemInfo",
     "Get System Info",
     declared_fields=_declared,
-    limits="What only PDI knows: its version, process and memory, a job's results and dates, and "
+    limits="What only PDI knows: its version, process and memory, a job's log and dates, and "
     "whatever comes from a log table. All values but the variable system date are fixed when the run is planned.",
 )
 def get_system_info(step: Step) -> Stream:
@@ -96,9 +97,26 @@ def _known_values(step: Step, started: int) -> dict[str, object]:
         known |= {"hostname": host, "hostname real": host}
     if step.options.text("copies") in (None, "1"):
         known["copy of step"] = 0
+    known |= {f"command line argument {at}": each for at, each in enumerate(step.settings.arguments, 1)}
+    if previous := step.settings.previous or (Result() if step.offline else None):
+        known |= _previous_result(previous)
     if not _uses_database(step):
         known |= {"batch id": 0, "job batch id": 0, "start date range": _START_OF_TIME, "end date range": started}
     return known
+
+
+def _previous_result(result: Result) -> dict[str, object]:
+    facts = {
+        "result": result.success,
+        "is stopped": result.stopped,
+        "exist status": result.exit_status,
+        "entry nr": result.entry_number,
+        "nr errors": result.errors,
+        "nr files": len(result.files),
+        "nr files retrieved": result.files_retrieved,
+        **{f"nr lines {name}": count for name, count in result.lines.items()},
+    }
+    return {f"previous result {name}": value for name, value in facts.items()}
 
 
 def _uses_database(step: Step) -> bool:
@@ -107,7 +125,8 @@ def _uses_database(step: Step) -> bool:
     return (
         any(info.text(f"{path}/connection") for path in ("log", "log/trans-log-table", "maxdate"))
         or info.has("dependencies/dependency")
-        or any(name.startswith("KETTLE_TRANS_LOG_") and value for name, value in step.environment.properties)
+        or any(step.settings.variables.get(f"KETTLE_{kind}_LOG_DB") for kind in ("TRANS", "JOB"))
+        or step.settings.logs_its_job
     )
 
 

@@ -27,10 +27,6 @@ def _every_field(step: Step, names: Sequence[str]) -> Pairs:
     return [(name, name) for name in names]
 
 
-def _variables(step: Step, names: Sequence[str]) -> Pairs:
-    return _listed(step, names, "fields/field", "field_name", "variable_name")
-
-
 def _planner(written: WrittenFields) -> Callable[[Step], Stream]:
     def plan(step: Step) -> Stream:
         if not step.is_output:
@@ -54,8 +50,5 @@ for _id, _title, _written in (
     ("OraBulkLoader", "Oracle Bulk Loader", _bulk),
     ("SQLFileOutput", "SQL File Output", _every_field),
     ("CubeOutput", "Serialize to File", _every_field),
-    ("SetVariable", "Set Variables", _variables),
 ):
     register(StepType(_id, _title, _planner(_written), written_fields=_written))
-
-register(StepType("RowsToResult", "Copy Rows to Result", lambda step: step.input))

@@ -16,7 +16,7 @@ from kettle_bridge.languages.javascript.syntax import parse_script, parts
 from kettle_bridge.languages.javascript.usage import Usage, reaching
 from kettle_bridge.plan.conversion import as_string, is_missing
 from kettle_bridge.plan.expressions import Column, Literal, when
-from kettle_bridge.plan.operators import External
+from kettle_bridge.plan.operators import External, Write
 from kettle_bridge.plan.stream import Field, Problem, Stream
 from kettle_bridge.steps.context import PDI_ONLY_VARIABLE, Step
 from kettle_bridge.steps.registry import step_type
@@ -103,6 +103,8 @@ class _Planner:
         keeps_rows = not self.puts_rows and not (
             "trans_Status" in {*self.usage.mentioned, *self.bound_names} or self.usage.reaches_any_variable
         )
+        # Only in one process, and in order, does the job get the last value that is set.
+        tells_job = "setVariable" in self.usage.mentioned and self.step.settings.previous is not None
         program = JavaScript(
             tuple(
                 (rewritten(script, self.step.environment.has_old_rhino, self.is_interpreted), script.declared)
@@ -112,7 +114,7 @@ class _Planner:
             tuple(map(_kettle_type, fields)),
             (*(source["type"] for source in sources.values()), *(STRING for _ in problems)),
             self.surroundings(),
-            is_row_by_row(self.usage, self.bound_names, self.variables),
+            not tells_job and is_row_by_row(self.usage, self.bound_names, self.variables),
             bool(self.usage.mentioned & names.LOGGING),
         )
         read_by = partial(self.columns_reaching, self.usage.influences(), fields)
@@ -122,7 +124,8 @@ class _Planner:
         }
         origins |= {problem.message: arguments for problem in problems}
         deciding = () if keeps_rows else read_by(["trans_Status", "putRow"])
-        operator = External(self.step.origin, self.rows.operator, program, arguments, origins, keeps_rows, deciding)
+        kind = Write if tells_job else External
+        operator = kind(self.step.origin, self.rows.operator, program, arguments, origins, keeps_rows, deciding)
         made = [
             Field(holder, results[position] if position in results else self.rows.fields[position].value)
             for position, holder in enumerate(self.holders)

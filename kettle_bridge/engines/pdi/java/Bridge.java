@@ -71,10 +71,13 @@ public class Bridge {
     return new Run(meta);
   }
 
-  public JobRun job(byte[] xml, String filename, byte[] variables) throws KettleException {
-    JobMeta meta = new JobMeta(root(xml), (Repository) null, (OverwritePrompter) null);
-    configure(meta, filename, variables);
-    return new JobRun(meta);
+  public WholeRun whole(byte[] xml, String filename, boolean isJob) throws KettleException {
+    AbstractMeta meta = isJob ? (AbstractMeta) new JobMeta(root(xml), (Repository) null, (OverwritePrompter) null)
+        : (AbstractMeta) new TransMeta(root(xml), (Repository) null);
+    meta.setFilename(filename);
+    meta.setMetaStore(metaStore);
+    meta.setInternalKettleVariables();
+    return new WholeRun(meta);
   }
 
   private static Node root(byte[] xml) throws KettleException {

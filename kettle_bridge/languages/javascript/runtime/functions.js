@@ -262,6 +262,8 @@ const kettleFunctions = {
   setVariable: strict([3], (name, value, level) => {
     if (!/^[srpg]$/.test(level)) fail(`setVariable has no level '${level}'`);
     variables.set(`${name}`, `${value}`);
+    variablesSet.delete(`${level}${name}`);
+    variablesSet.set(`${level}${name}`, [`${name}`, `${value}`, `${level}`]);
   }),
   getTransformationName: () => `${scope._TransformationName_}`,
   getProcessCount: strict(
@@ -290,6 +292,7 @@ const firstMatching = lenient(null, 2, null, (text, ...patterns) => {
 });
 
 const variables = new Map();
+const variablesSet = new Map();
 
 function variable(name) {
   if (!variables.has(name)) variables.set(name, ask("variable", name));

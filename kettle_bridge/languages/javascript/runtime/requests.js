@@ -49,6 +49,9 @@ const requests = {
     // The host would get only what comes before a zero.
     return text.indexOf("\0") < 0 ? text : null;
   },
+  evaluate: (given) => answer(() => evaluateEntry(fromJson(given))),
+  // What the scripts have asked of the run around them, such as setting a variable, in order.
+  actions: () => toJson([...actions, ...variablesSet.values()]),
   listed: (index) => toJson(results[index]),
   finish: () =>
     answer(() => {

@@ -1,0 +1,1 @@
+"""The built-in entry types, each in the module named after its `<type>`."""
