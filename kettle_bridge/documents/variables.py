@@ -33,12 +33,14 @@ def names_in(text: str) -> list[str]:
 
 
 def _expand(text: str, pattern: re.Pattern[str], variables: Mapping[str, str], done: dict[str, str], depth: int) -> str:
+    if any(variables.get(name) == text for name in pattern.findall(text)):
+        return text  # as for A=${A}x, where Kettle stops too
     length = len(text)
 
     def value_of(match: re.Match[str]) -> str:
         nonlocal length
         name, value = match[1], variables.get(match[1])
-        if value is None or value == text == match[0]:
+        if value is None:
             return match[0]
         if depth > MAX_NESTING:
             raise KettleBridgeError(f"variable '{name}' is defined in terms of itself. Give it a plain value.")

@@ -60,8 +60,8 @@ def survey_whole(document: Document, settings: Settings, only_calls: bool = Fals
         walk.transformation(document, dict(settings.variables), only_calls)
     found = walk.found
     found.problems, found.refusals = _distinct(found.problems), _distinct(found.refusals)
-    for items in (found.files, found.missing_files, found.resources, found.warnings):
-        items[:] = dict.fromkeys(items)  # type: ignore[assignment]
+    found.files, found.resources = list(dict.fromkeys(found.files)), list(dict.fromkeys(found.resources))
+    found.missing_files, found.warnings = list(dict.fromkeys(found.missing_files)), list(dict.fromkeys(found.warnings))
     return found
 
 

@@ -1,7 +1,7 @@
 """Runs one transformation of a whole run, in a transaction of its own, on the engine that suits it."""
 
 import logging
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 
 from kettle_bridge.documents.job import JobDocument
@@ -131,7 +131,7 @@ class TransformationRun(Caller):
         self.record.error, self.sets_rows = ending.error, ending.sets_rows
         return ending.result
 
-    def _logged_lines(self, session: Session) -> Mapping[str, int]:
+    def _logged_lines(self, session: Session) -> dict[str, int]:
         """Kettle takes a transformation's counts of lines from the steps that its logging settings name."""
         log, lines = self.document.root.child("info/log"), {}
         subjects = {each.text("id"): each.text("subject") for each in log.all("trans-log-table/field")}

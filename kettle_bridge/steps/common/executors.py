@@ -170,7 +170,7 @@ def plan_executor(
 
 def _locks_later(step: Step) -> bool:
     """Whether a later step uses a database, where it could lock what the next run needs."""
-    pending, seen = [step.name], set()
+    pending, seen = [step.name], set[str]()
     while pending:
         fresh = set(step.document.next(pending.pop())) - seen
         seen |= fresh

@@ -4,13 +4,13 @@ from kettle_bridge.steps.context import Step
 from kettle_bridge.steps.registry import step_type
 
 
-def _awaited(document: TransformationDocument, name: str) -> list[str]:
+def listed_steps(document: TransformationDocument, name: str) -> list[str]:
     return [entry.text("name") or "" for entry in document.steps[name].options.all("steps/step")]
 
 
-@step_type("BlockUntilStepsFinish", "Block Until Steps Finish", waits_for=_awaited)
+@step_type("BlockUntilStepsFinish", "Block Until Steps Finish", waits_for=listed_steps)
 def block_until_steps_finish(step: Step) -> Stream:
-    names = _awaited(step.document, step.name)
+    names = listed_steps(step.document, step.name)
     if not names:
         raise step.error("it names no step to wait for. Add one.")
     for name in names:

@@ -101,11 +101,8 @@ def metadata_injection(step: Step) -> Stream:
     fields = listed_meta(step, options.all("source_output_fields/source_output_field"), prefix="source_output_field_")
     if read_step and not fields:
         raise step.unsupported("reading the template's rows is supported only if the step lists their fields")
-    variables = {**step.settings.variables}
-    variables |= {
-        name: variables.get(name) if name in step.settings.parameters else default
-        for name, default in template.parameters.items()
-    }  # type: ignore[misc]
+    own = {name: default for name, default in template.parameters.items() if name not in step.settings.parameters}
+    variables = {**step.settings.variables, **own}
     saved_as = step.resolve(options.text("target_file"))
     injection = _Injection(
         step.origin,
@@ -127,7 +124,8 @@ def metadata_injection(step: Step) -> Stream:
 
 def _mappings(step: Step, template: TransformationDocument) -> tuple[tuple[_Target, ...], list[Stream]]:
     """As in Kettle, a mapping whose source or target step is missing does nothing."""
-    targets, feeds = [], []
+    targets: list[_Target] = []
+    feeds = []
     for line in step.options.all("mappings/mapping"):
         target, key = template.find(line.text("target_step_name")), line.text("target_attribute_key") or ""
         source, name = line.text("source_step"), line.text("source_field")

@@ -4,13 +4,13 @@ from dataclasses import dataclass
 
 import pyarrow as pa
 
-from kettle_bridge.documents.element import Element
 from kettle_bridge.plan.collecting import batch_of
 from kettle_bridge.plan.session import Session
 from kettle_bridge.plan.stream import Stream
 from kettle_bridge.steps.common.job_steps import require_whole_run, rows_at_end, with_fields
 from kettle_bridge.steps.common.line_counts import lines_of_step, times_written
 from kettle_bridge.steps.context import Step
+from kettle_bridge.steps.flow.block_until_steps_finish import listed_steps
 from kettle_bridge.steps.registry import step_type
 from kettle_bridge.steps.traits import Trait
 from kettle_bridge.values.types import INTEGER, STRING
@@ -38,16 +38,12 @@ class _Metrics:
             yield batch_of([pa.array([values[each]]) for each in self.wanted], 1)
 
 
-def _awaited(options: Element) -> list[str]:
-    return [entry.text("name") or "" for entry in options.all("steps/step")]
-
-
 @step_type(
     "StepsMetrics",
     "Output Steps Metrics",
     limits="Steps with several copies. The duration is that of the transformation so far.",
     traits=Trait.READS_COUNTS,
-    waits_for=_awaited,
+    waits_for=listed_steps,
 )
 def steps_metrics(step: Step) -> Stream:
     require_whole_run(step)
