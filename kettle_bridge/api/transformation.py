@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any
 
 import pyarrow as pa
 
+from kettle_bridge.api.given_tables import given_tables
 from kettle_bridge.api.running import running
 from kettle_bridge.api.tables import as_reader, as_table, converter_like
 from kettle_bridge.documents.secrets import without_secrets
@@ -16,6 +17,7 @@ from kettle_bridge.documents.transformation import TransformationDocument, load_
 from kettle_bridge.engines.base import StepCounts
 from kettle_bridge.errors import KettleBridgeError, quoted, raise_together
 from kettle_bridge.planner.inputs import declared_fields
+from kettle_bridge.planner.replacements import check_replacements
 from kettle_bridge.planner.request import Request
 from kettle_bridge.planner.selection import find_ends
 from kettle_bridge.planner.survey import natural_ends, survey
@@ -84,7 +86,7 @@ class Transformation:
                 timezone,
                 home,
                 connections=connections,
-                tables=tables,
+                tables=given_tables(tables),
                 repository=repository,
                 memory_limit=memory_limit,
                 java_options=java_options,
@@ -104,6 +106,7 @@ class Transformation:
             likely = replace(request, input_steps=inputs or sources, output_steps=outputs or last_steps)
             with without_secrets(request.settings.secrets):
                 raise_together([*problems, *survey(likely).problems])
+        check_replacements(document, request.settings)
         return cls(request, named_inputs, named_outputs)
 
     def with_parameters(self, parameters: Mapping[str, object] | None) -> "Transformation":

@@ -22,9 +22,22 @@ def add_setting_options(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
     add("-p", "--parameter", action="append", type=name_and_value, default=[], metavar="NAME=VALUE")
     add("--variable", action="append", type=name_and_value, default=[], metavar="NAME=VALUE")
+    pairs: dict[str, Any] = {"action": "append", "type": name_and_value, "default": []}
+    add("--connection", **pairs, metavar="NAME=URL", help="in place of the file's own database connection")
+    add("--table", **pairs, metavar="NAME=FILE", help="CSV, Parquet or JSON Lines in place of a looked-up table")
+    add("--repository", metavar="FOLDER", help="a file repository, or an export of one")
     add("--locale", help="Java's locale, such as de_DE (default: en_US)")
     add("--memory-limit", metavar="SIZE", help="past it, rows spill to disk (default: a third of the memory)")
     add("--timezone", help="such as Europe/Berlin (default: this machine's)")
+
+
+def replacements(arguments: argparse.Namespace) -> dict[str, Any]:
+    """What the options put in place of the file's connections, tables and repository, as keyword arguments."""
+    return {
+        "connections": dict(arguments.connection),
+        "tables": dict(arguments.table),
+        "repository": arguments.repository,
+    }
 
 
 def add_pdi_options(parser: argparse.ArgumentParser) -> None:
@@ -77,6 +90,7 @@ def load_from(arguments: argparse.Namespace, **overrides: Any) -> "Transformatio
         "kettle_home": arguments.kettle_home,
         "java": arguments.java,
         **java_settings(arguments),
+        **replacements(arguments),
     }
     return Transformation.load(arguments.transformation, **(options | overrides))
 

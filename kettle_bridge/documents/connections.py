@@ -164,7 +164,7 @@ def _from_jndi(own: Connection, name: str, settings: Settings) -> Connection:
 
 
 def _in_catalog(own: Connection, given: Any) -> Connection:
-    if not hasattr(given, "catalog"):
+    if not hasattr(given, "catalog") and not hasattr(given, "query"):
         kind = type(given).__name__
         raise KettleBridgeError(f"connections= has a {kind} for '{own.name}'. Give a URL or a SparkSession.")
     return replace(own, url="", password="", in_catalog=True)

@@ -5,12 +5,13 @@ import pkgutil
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from functools import cache
+from importlib.util import find_spec
 
 from kettle_bridge.jdk.environment import Environment
 
 _NEEDS_QUOTES = frozenset(" ./-+,*(){}[]%@?")
 _PROTOCOLS = {"postgresql": "postgresql", "mysql": "mysql", "mariadb": "mysql", "sqlite": "sqlite"}
-_PACKAGES = {"postgresql": ("psycopg",), "mysql": ("pymysql",)}
+_PACKAGES = {"postgresql": ("psycopg",), "mysql": ("pymysql",), "jdbc": ("jpype",)}
 
 
 @dataclass(frozen=True)
@@ -74,7 +75,8 @@ class Connection:
     @property
     def needs(self) -> tuple[str, ...]:
         """The packages that its client imports."""
-        return _PACKAGES.get(self.protocol, ())
+        helpers = ("psycopg_binary", "typing_extensions") if self.protocol == "postgresql" else ()
+        return (*_PACKAGES.get(self.protocol, ()), *filter(find_spec, helpers))
 
     @property
     def connect_sql(self) -> str:

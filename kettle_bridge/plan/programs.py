@@ -9,11 +9,16 @@ from typing import Any, Protocol
 
 import pyarrow as pa
 
+from kettle_bridge.jdk.environment import Environment
 from kettle_bridge.plan.session import Session
+from kettle_bridge.values.fields import RowMeta
 
 
 class Reader(Protocol):
-    """The rows of files, a query or another source outside the plan."""
+    """The rows of files, a query or another source outside the plan.
+
+    It may have a method `open(session, resources)`, called before any row flows with all that the plan's writes touch.
+    """
 
     @property
     def needs(self) -> tuple[str, ...]:
@@ -24,6 +29,14 @@ class Reader(Protocol):
 
     def read(self, session: Session, split: Any) -> Iterator[pa.RecordBatch]:
         """The columns match those of the `Scan` by position."""
+
+
+class ReplacementTable(Protocol):
+    """Rows that the user puts in place of a database's table."""
+
+    def fields(self, environment: Environment) -> RowMeta: ...
+
+    def reader(self, environment: Environment) -> Reader: ...
 
 
 class Program(Protocol):

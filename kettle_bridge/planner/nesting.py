@@ -7,6 +7,7 @@ from itertools import count
 
 from kettle_bridge.documents.transformation import TransformationDocument
 from kettle_bridge.errors import Origin
+from kettle_bridge.plan.session import Session
 from kettle_bridge.plan.stream import Stream
 
 MAX_DEPTH = 20
@@ -21,6 +22,7 @@ class Nesting:
     calls: Iterator[int] = field(default_factory=count)  # shared by the whole plan
     started: int = field(default_factory=lambda: time.time_ns() // 10**6)
     offline: bool = False  # for analysis: steps may open no connection and no data file
+    session: Session | None = None  # of a whole run, for steps that ask a database about their fields
 
     def origin(self, document: TransformationDocument, name: str) -> Origin:
         """A sub-transformation's errors belong to the outermost Mapping step, as they do in Kettle."""

@@ -70,6 +70,7 @@ def plan_step(
         running=document.steps if running is None else running,
         may_have_more_fields=may_have_more_fields,
         offline=nesting.offline,
+        session=nesting.session,
         started=nesting.started,
     )
     try:

@@ -13,6 +13,7 @@ from kettle_bridge.errors import KettleBridgeError, UnsupportedError, raise_toge
 from kettle_bridge.plan.plan import Plan
 from kettle_bridge.planner.partitioning import partitioning_of
 from kettle_bridge.planner.planner import make_plan
+from kettle_bridge.planner.replacements import refuse_replacements_on_pdi
 from kettle_bridge.planner.request import Request
 from kettle_bridge.planner.survey import survey
 from kettle_bridge.values.fields import RowMeta
@@ -37,6 +38,7 @@ def prepare(
         else:
             from kettle_bridge.engines import pdi
 
+            refuse_replacements_on_pdi(request.document, request.settings)
             run = pdi_run = pdi.prepare(request, inputs, by_position)
             passed = _passed_through(plan) if plan else pdi_run.passed_through
         outline = plan or survey(request, inputs, by_position).outline.plan()
@@ -90,6 +92,10 @@ def _plan_or_reason(request: Request, inputs: Mapping[str, RowMeta], by_position
 def _fall_back(request: Request, refusal: UnsupportedError) -> str:
     from kettle_bridge.engines import pdi
 
+    try:
+        refuse_replacements_on_pdi(request.document, request.settings)
+    except UnsupportedError as second:
+        raise UnsupportedError(f"{refusal}\n{second}", refusal.feature) from None
     if missing := pdi.why_unavailable(request):
         raise UnsupportedError(f"{refusal}\nIt can run on your own PDI instead. {missing}", refusal.feature) from None
     return str(refusal)

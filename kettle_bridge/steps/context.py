@@ -13,6 +13,7 @@ from kettle_bridge.errors import KettleBridgeError, MixedLayoutsError, Origin, S
 from kettle_bridge.jdk.environment import Environment
 from kettle_bridge.plan.expressions import Column, Expression
 from kettle_bridge.plan.operators import Operator, Values
+from kettle_bridge.plan.session import Session
 from kettle_bridge.plan.stream import Field, Stream, union
 from kettle_bridge.values.fields import FieldHolder, new_field
 from kettle_bridge.values.types import KettleType
@@ -53,6 +54,7 @@ class Step:
     running: Collection[str] = ()  # the names of all steps that run
     may_have_more_fields: bool = False  # in analysis, where asking for a field that nobody declared assumes it
     offline: bool = False  # in analysis, where no connection or data file may be opened
+    session: Session | None = None  # in a whole run, the one that it will run in
     fields_unknown: bool = False  # set by a step that cannot name or type all its fields offline
     started: int = 0  # when planning began, in milliseconds since 1970
     rejection: Rejection | None = None

@@ -3,11 +3,6 @@
 from kettle_bridge.steps.traits import Trait
 
 PDI_ONLY_TRAITS = {
-    "dblookup": Trait.LOOKUP,
-    "dbjoin": Trait.LOOKUP,
-    "dynamicsqlrow": Trait.LOOKUP,
-    "tableexists": Trait.LOOKUP,
-    "columnexists": Trait.LOOKUP,
     "http": Trait.LOOKUP,
     "httppost": Trait.LOOKUP,
     "rest": Trait.LOOKUP,

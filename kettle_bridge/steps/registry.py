@@ -9,6 +9,7 @@ from importlib import import_module
 from kettle_bridge import steps
 from kettle_bridge.documents.transformation import TransformationDocument
 from kettle_bridge.plan.resources import Resource
+from kettle_bridge.plan.session import Session
 from kettle_bridge.plan.stream import Stream
 from kettle_bridge.steps.context import Routed, Step
 from kettle_bridge.steps.pdi_only import PDI_ONLY_TRAITS
@@ -25,6 +26,8 @@ WrittenFields = Callable[[Step, Sequence[str]], list[tuple[str, str]]]
 Resources = Callable[[Step], Iterable[Resource]]
 # For a step that takes no row until its input has ended: the other steps that must have finished too. Else None.
 Awaited = Callable[[TransformationDocument, str], Sequence[str] | None]
+# In a whole run, what a step does at its start on which other steps' fields can depend. True if that cannot be undone.
+Preparation = Callable[[Step, Session], bool]
 
 
 @dataclass(frozen=True)
@@ -40,6 +43,7 @@ class StepType:
     traits: Trait = Trait.NONE
     resources: Resources | None = None
     waits_for: Awaited | None = None
+    before_planning: Preparation | None = None
 
 
 _TYPES: dict[str, StepType] = {}
@@ -62,6 +66,7 @@ def step_type(
     traits: Trait = Trait.NONE,
     resources: Resources | None = None,
     waits_for: Awaited | None = None,
+    before_planning: Preparation | None = None,
 ) -> Callable[[StepPlanner], StepType]:
     """Define the step type whose `<type>` is `id` by a function that plans it.
 
@@ -81,6 +86,7 @@ def step_type(
             traits,
             resources,
             waits_for,
+            before_planning,
         )
     )
 

@@ -1,9 +1,7 @@
 """The client that steps and job entries use, whatever the database."""
 
-import re
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -11,31 +9,15 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from kettle_bridge.connectors.databases.binding import Bound, bind
-from kettle_bridge.connectors.databases.driver import Cells, DatabaseError, Driver, Parameters, SqlColumn
+from kettle_bridge.connectors.databases.driver import Cells, DatabaseError, Driver, Parameters, Procedure, SqlColumn
 from kettle_bridge.connectors.databases.fields import fields_of
-from kettle_bridge.connectors.databases.scripts import statements_of, without_comments
+from kettle_bridge.connectors.databases.script_runs import ScriptCounts, ScriptRun
 from kettle_bridge.connectors.databases.transaction import SpooledResult, Transaction, identity_of
 from kettle_bridge.documents.database import Connection
 from kettle_bridge.errors import Origin, UnsupportedError
 from kettle_bridge.plan.session import Participant, Session
 from kettle_bridge.values.fields import FieldHolder, RowMeta
 from kettle_bridge.values.types import DATE, TIMESTAMP, storage_type, to_column, to_values
-
-_TRANSACTION_CONTROL = {
-    "SAVEPOINT": r"(begin(\s+(work|transaction))?|start\s+transaction)",
-    "RELEASE SAVEPOINT": r"(commit|end)(\s+(work|transaction))?",
-    "ROLLBACK TO SAVEPOINT": r"rollback(\s+(work|transaction))?",
-}
-
-
-@dataclass
-class ScriptCounts:
-    """The rows that a script's statements read or changed, counted by each one's first word as PDI does."""
-
-    read: int = 0
-    inserted: int = 0
-    updated: int = 0
-    deleted: int = 0
 
 
 class _LostDigits(Participant):
@@ -126,31 +108,22 @@ class Database:
         with self.driver() as driver:
             return driver.insert(sql, parameters)
 
-    def run_script(self, script: str, parameters: Parameters = (), single: bool = False) -> ScriptCounts:
-        """PDI's `execStatements`, or with `single` its `execStatement`.
+    def run_script(
+        self,
+        script: str,
+        parameters: Parameters = (),
+        single: bool = False,
+        recovers: bool = False,
+        shares_settings: bool = False,
+    ) -> ScriptCounts:
+        """PDI's `execStatements`, or with `single` its `execStatement`. See `ScriptRun` for the rest."""
+        return ScriptRun(self, recovers, shares_settings).run(script, parameters, single)
 
-        The script's own BEGIN, COMMIT and ROLLBACK act on a savepoint, so they neither commit nor undo other steps.
-        """
-        escapes, counts, began = self.connection.dialect.backslash_escapes, ScriptCounts(), False
-        for sql in [without_comments(script, escapes)] if single else statements_of(script, escapes):
-            word = sql[:6].upper()
-            control = next((key for key, form in _TRANSACTION_CONTROL.items() if re.fullmatch(form, sql, re.I)), None)
-            if control:
-                if began != (control == "SAVEPOINT"):
-                    self._savepoint(control, "kettle_script")
-                began = control == "SAVEPOINT"
-            elif re.match(self.transaction.driver.outside_transactions, sql, re.I):
-                self._run_outside_transaction(sql)
-            elif word == "SELECT" and not single:
-                counts.read += self._count_rows(sql, parameters)
-            elif sql:
-                changed = self.execute(sql, parameters)
-                counts.inserted += changed * (word == "INSERT")
-                counts.updated += changed * (word == "UPDATE")
-                counts.deleted += changed * (word == "DELETE")
-        if began:  # PDI would disconnect without a commit
-            self._savepoint("ROLLBACK TO SAVEPOINT", "kettle_script")
-        return counts
+    def call(self, procedure: Procedure, parameters: Parameters, results: Sequence[FieldHolder]) -> list[pa.Array]:
+        """One value for each result."""
+        with self.driver() as driver:
+            columns, row = driver.call(procedure, parameters, results)
+            return self.decoded(driver, [[cell] for cell in row], columns, RowMeta(results))
 
     def columns(self, sql: str, parameters: Parameters = ()) -> list[SqlColumn]:
         """A query's columns, without running it where the database can. A failure leaves the transaction usable."""
@@ -201,7 +174,7 @@ class Database:
         """Run it for each of at least one row. Also gives, for each result row, the index of its parameters."""
         with self.driver(read_only) as driver:
             results = driver.fetch_each(sql, rows, limit) if len(rows) > 1 else [driver.fetch(sql, rows[0], limit)]
-            columns = results[0][0]
+            columns = next((columns for columns, found in results if found), results[0][0])
             meta = self._fields(columns, fields)
             cells = list(zip(*(row for _, found in results for row in found), strict=True)) or [()] * len(columns)
             parents = np.repeat(np.arange(len(rows)), [len(found) for _, found in results])
@@ -244,21 +217,6 @@ class Database:
     def _savepoint(self, action: str, name: str) -> None:
         with self.driver() as driver:
             driver.savepoint(action, name)
-
-    def _count_rows(self, sql: str, parameters: Parameters) -> int:
-        with self.driver() as driver:
-            if re.search(r"(?i)\binto\b", sql):
-                driver.execute(sql, parameters)
-                return 0
-            return sum(len(cells[0]) for cells in driver.stream(sql, parameters, 0)[1])
-
-    def _run_outside_transaction(self, sql: str) -> None:
-        if self.transaction.depth:
-            raise UnsupportedError(f"'{sql}' cannot run in a step with an error hop, since it commits by itself")
-        self.transaction.prepare()
-        self.transaction.commit()
-        with self.driver(read_only=True) as driver:
-            driver.execute(sql, ())
 
     def _fields(self, columns: Sequence[SqlColumn], fields: Sequence[FieldHolder] | None) -> RowMeta:
         if fields is not None and len(fields) != len(columns):

@@ -2,18 +2,15 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from importlib import import_module
-from typing import TYPE_CHECKING, Any
+from typing import Any
 from urllib.parse import parse_qsl, unquote, urlsplit
 
 import pyarrow as pa
 
+from kettle_bridge.connectors.databases.binding import Bound
 from kettle_bridge.documents.database import Connection
 from kettle_bridge.errors import KettleBridgeError, RowError, UnsupportedError
 from kettle_bridge.values.fields import FieldHolder
-
-if TYPE_CHECKING:
-    from kettle_bridge.connectors.databases.binding import Bound
 
 FETCH_ROWS = 16_384
 _TIMEOUTS = {"CONNECT": 10, "LOCK": 20}
@@ -42,6 +39,13 @@ class SqlColumn:
     scale: int = 0
     display_size: int = 0
     signed: bool = True
+
+
+@dataclass(frozen=True)
+class Procedure:
+    name: str
+    directions: tuple[str, ...]  # of each argument: IN, OUT or INOUT
+    has_result: bool
 
 
 class Driver:
@@ -89,7 +93,7 @@ class Driver:
     def close(self, rolls_back: bool) -> None:
         raise NotImplementedError
 
-    def parameters(self, bound: "Bound") -> list[Any]:
+    def parameters(self, bound: Bound) -> list[Any]:
         raise NotImplementedError
 
     def execute(self, sql: str, parameters: Parameters) -> int:
@@ -119,6 +123,12 @@ class Driver:
     def stream(self, sql: str, parameters: Parameters, limit: int) -> tuple[list[SqlColumn], Iterator[list[Cells]]]:
         """A result of any size, as columns. The connection is busy until the last has been taken."""
         raise NotImplementedError
+
+    def call(
+        self, procedure: Procedure, parameters: Parameters, results: Sequence[FieldHolder]
+    ) -> tuple[list[SqlColumn], Sequence[Any]]:
+        """`parameters` go in. The row has what comes out, a function's own result first."""
+        raise DatabaseError(f"connection '{self.connection.name}': this database has no procedures", fatal=True)
 
     def decode(self, cells: Cells, column: SqlColumn, holder: FieldHolder) -> pa.Array:
         """What JDBC's getter for the field's type gives. A Date may come with its microseconds."""
@@ -175,11 +185,3 @@ def refuse_option(connection: Connection, option: str) -> UnsupportedError:
         f"remove it, or use your JDBC jar by setting the variable KETTLE_BRIDGE_USE_JDBC={connection.name}",
         f"the driver option {option}",
     )
-
-
-def library(module: str, extra: str, connection: Connection) -> Any:
-    try:
-        return import_module(module)
-    except ImportError:
-        message = f"connection '{connection.name}' needs the Python package {module}"
-        raise DatabaseError(f"{message}. Install it: pip install 'kettle-bridge[{extra}]'", fatal=True) from None

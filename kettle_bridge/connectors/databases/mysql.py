@@ -16,9 +16,9 @@ from kettle_bridge.connectors.databases.driver import (
     DatabaseError,
     Driver,
     Parameters,
+    Procedure,
     SqlColumn,
     address_of,
-    library,
     refuse_option,
 )
 from kettle_bridge.connectors.databases.scripts import with_marks_replaced
@@ -64,7 +64,9 @@ class MySQL(Driver):
     """A parameter is an SQL literal, escaped for the connection: neither driver prepares statements on the server."""
 
     def connect(self) -> None:
-        pymysql = self._pymysql = library("pymysql", "mysql", self.connection)
+        import pymysql
+
+        self._pymysql: Any = pymysql
         self.errors, address = (pymysql.MySQLError,), address_of(self.connection)
         self._options, flags = address.options, pymysql.constants.CLIENT
         mode = self._options.get("sslMode", "").lower().replace("-", "_")
@@ -88,7 +90,7 @@ class MySQL(Driver):
             read_timeout=self.timeout("CONNECT"),
         )
         self.native._read_timeout = None  # it was for the greeting; a query may take any time
-        self._database, self._assigned = address.database, ["sql_mode"]
+        self._assigned = ["sql_mode"]
 
     def configure(self, connection: Connection, statements: Sequence[str]) -> None:
         address = address_of(connection)
@@ -96,9 +98,8 @@ class MySQL(Driver):
             if text.lower() not in _PLAIN_OPTIONS.get(name, (text.lower(),)):
                 raise refuse_option(connection, f"{name}={text}")
         self.connection, self._options = connection, address.options
-        if address.database and address.database != self._database:
+        if address.database:
             self.native.select_db(address.database)
-            self._database = address.database
         self.execute("SET " + ", ".join(f"{name} = DEFAULT" for name in self._assigned), ())
         # Each of PDI's steps sees what others have committed, and takes no lock on the gaps that it reads.
         self.execute("SET SESSION TRANSACTION ISOLATION LEVEL READ COMMITTED", ())
@@ -216,6 +217,26 @@ class MySQL(Driver):
     def stream(self, sql: str, parameters: Parameters, limit: int) -> tuple[list[SqlColumn], Iterator[list[Cells]]]:
         self.native.query(_statement(_limited(sql, limit), parameters), unbuffered=True)
         return self._columns(), self._chunks(self.native._result, limit or 2**63)
+
+    def call(
+        self, procedure: Procedure, parameters: Parameters, results: Sequence[FieldHolder]
+    ) -> tuple[list[SqlColumn], Sequence[Any]]:
+        if procedure.has_result:
+            columns, rows = self.fetch(f"SELECT {procedure.name}({', '.join('?' * len(parameters))})", parameters, 0)
+            if len(results) > 1:
+                raise DatabaseError(
+                    f"{procedure.name} is called as a function, which has no OUT arguments. Remove them."
+                )
+            return columns, rows[0]
+        given, arguments, taken = iter(parameters), [], []
+        for at, direction in enumerate(procedure.directions):
+            arguments.append(next(given) if direction == "IN" else f"@kettle_{at}")
+            if direction != "IN":
+                taken.append(arguments[-1])
+                self.execute(f"SET {taken[-1]} = {next(given) if direction == 'INOUT' else 'NULL'}", ())
+        self.execute(f"CALL {procedure.name}({', '.join(arguments)})", ())
+        columns, rows = self.fetch(f"SELECT {', '.join(taken)}", (), 0) if taken else ([], [()])
+        return columns, rows[0]
 
     def decode(self, cells: Cells, column: SqlColumn, holder: FieldHolder) -> pa.Array:
         data = as_array(cells, pa.binary())

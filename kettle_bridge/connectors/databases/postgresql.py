@@ -18,9 +18,9 @@ from kettle_bridge.connectors.databases.driver import (
     DatabaseError,
     Driver,
     Parameters,
+    Procedure,
     SqlColumn,
     address_of,
-    library,
     refuse_option,
 )
 from kettle_bridge.connectors.databases.scripts import between_marks, code_of, with_marks_replaced
@@ -58,6 +58,14 @@ _TYPES = {
     1560: ("bit", "BIT"),
     1700: ("numeric", "NUMERIC"),
 }
+_TAKEN_TYPES: dict[Any, str] = {
+    "Number": "DOUBLE",
+    "BigNumber": "NUMERIC",
+    "Integer": "BIGINT",
+    "String": "VARCHAR",
+    "Date": "TIMESTAMP",
+    "Boolean": "BIT",
+}
 _FIRST_USER_OID = 16_384
 _LIBPQ_OPTIONS = {
     **{name: name for name in ("sslmode", "sslrootcert", "sslcert", "sslkey", "sslpassword", "application_name")},
@@ -91,7 +99,9 @@ class PostgreSQL(Driver):
     )
 
     def connect(self) -> None:
-        psycopg = self._psycopg = library("psycopg", "postgresql", self.connection)
+        import psycopg
+
+        self._psycopg: Any = psycopg
         self.errors, address = (psycopg.Error,), address_of(self.connection)
         settings: dict[str, Any] = {"host": address.host, "connect_timeout": self.timeout("CONNECT")}
         if address.options.get("ssl", "false").lower() != "false":
@@ -229,6 +239,27 @@ class PostgreSQL(Driver):
         sql = _limited(between_marks(sql, "postgresql", ";")[0], limit)
         columns, statement = self.describe(sql, parameters), self._statement(sql, parameters)
         return columns, self._fetch_chunks(statement, parameters) if parameters else self._copy(statement, len(columns))
+
+    def call(
+        self, procedure: Procedure, parameters: Parameters, results: Sequence[FieldHolder]
+    ) -> tuple[list[SqlColumn], Sequence[Any]]:
+        mode = address_of(self.connection).options.get("escapeSyntaxCallMode", "select")
+        if mode == "call" or (mode == "callIfNoReturn" and not procedure.has_result):
+            marks = ", ".join("NULL" if direction == "OUT" else "?" for direction in procedure.directions)
+            sql = f"CALL {procedure.name}({marks})"
+        else:
+            sql = f"SELECT * FROM {procedure.name}({', '.join('?' * len(parameters))}) AS result"
+        if not results:
+            self.execute(sql, parameters)
+            return [], []
+        columns, rows = self.fetch(sql, parameters, 0)
+        if not rows or [column.type for column in columns] != [_TAKEN_TYPES[holder.type] for holder in results]:
+            given = ", ".join(column.type_name or column.type for column in columns) if rows else "no row"
+            raise DatabaseError(
+                f"connection '{self.connection.name}': {procedure.name} returns ({given}), but the step expects "
+                f"({', '.join(_TAKEN_TYPES[holder.type].lower() for holder in results)}). Make them agree."
+            )
+        return columns, rows[0]
 
     def decode(self, cells: Cells, column: SqlColumn, holder: FieldHolder) -> pa.Array:
         texts = as_array(cells, pa.string())

@@ -6,10 +6,12 @@ from collections.abc import Hashable, Iterator
 from contextlib import contextmanager, suppress
 from functools import cache
 from importlib import import_module
+from importlib.util import find_spec
 
 import pyarrow as pa
 
 from kettle_bridge.connectors.databases.driver import DatabaseError, Driver, address_of
+from kettle_bridge.connectors.databases.jdbc import jars_for
 from kettle_bridge.connectors.databases.scripts import statements_of
 from kettle_bridge.documents.database import Connection
 from kettle_bridge.errors import StepError, UnsupportedError
@@ -17,6 +19,19 @@ from kettle_bridge.errors.masking import note_secrets, passwords_written_in, red
 from kettle_bridge.plan.session import Participant
 
 _DRIVERS = {"postgresql": "PostgreSQL", "mysql": "MySQL", "sqlite": "SQLite", "jdbc": "Jdbc"}
+
+
+def check_driver(connection: Connection) -> None:
+    """A missing driver is a refusal, so that a PDI which has its own can run the file instead."""
+    for package in connection.needs:
+        if not find_spec(package):
+            raise UnsupportedError(
+                f"connection '{connection.name}' needs the Python package {package}; "
+                f"install it with: pip install 'kettle-bridge[{connection.protocol}]'",
+                "a database driver that is not installed",
+            )
+    if connection.protocol == "jdbc":
+        jars_for(connection)
 
 
 def identity_of(connection: Connection) -> Hashable:
@@ -77,6 +92,7 @@ class Transaction(Participant):
         if self.result:
             self.result.spool()
         if not self._connected:
+            check_driver(connection)
             note_secrets([connection.password, *passwords_written_in(connection.url)])
             with self.reporting(connection, "cannot connect: "):
                 self.driver.connect()

@@ -17,39 +17,9 @@ def _field(step: Step, element: Element, name: str | None, no_length: int = -1, 
     return step.new_field(name, kind, length=length, precision=precision, **formats)
 
 
-def _trim(element: Element) -> str:
-    trim = (element.text("trim_type") or "").lower()
-    return trim if trim in ("left", "right", "both") else "none"
-
-
 def _plain_fields(step: Step, no_length: int) -> RowMeta:
     named = [element for element in step.options.all("fields/field") if element.text("name")]
     return RowMeta(_field(step, element, element.text("name"), no_length) for element in named)
-
-
-def _cached_query_fields(step: Step) -> RowMeta:
-    """A query declares fields only where Spoon was told to keep them in the file."""
-    if step.options.text("cached_row_meta_active") != "Y":
-        return RowMeta()
-    return RowMeta(
-        _field(
-            step,
-            element,
-            element.text("name"),
-            mask=element.text("conversion_Mask"),
-            decimal_symbol=element.text("decimal_symbol"),
-            grouping_symbol=element.text("grouping_symbol"),
-            currency_symbol=element.text("currency_symbol"),
-            trim=_trim(element),
-            case_insensitive=element.flag("case_insensitive"),
-            output_padding=element.flag("output_padding"),
-            date_lenient=element.flag("date_format_lenient"),
-            date_locale=element.text("date_format_locale"),
-            date_timezone=element.text("date_format_timezone"),
-            lenient_number=element.flag("lenient_string_to_number"),
-        )
-        for element in step.options.all("row-meta/value-meta")
-    )
 
 
 _TRAITS = {
@@ -60,7 +30,6 @@ _TRAITS = {
 for _id, _title, _declared in (
     ("Injector", "Injector", partial(_plain_fields, no_length=-2)),
     ("MappingInput", "Mapping Input", partial(_plain_fields, no_length=-1)),
-    ("TableInput", "Table Input", _cached_query_fields),
 ):
     register(
         StepType(

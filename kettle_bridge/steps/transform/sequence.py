@@ -6,6 +6,7 @@ from kettle_bridge.plan.expressions import Column
 from kettle_bridge.plan.functions.counting import counter_value
 from kettle_bridge.plan.functions.windows import row_number
 from kettle_bridge.plan.operators import Write
+from kettle_bridge.plan.resources import Access, Resource
 from kettle_bridge.plan.shared_counter import SharedCounter
 from kettle_bridge.plan.stream import Stream
 from kettle_bridge.steps.context import Step
@@ -44,15 +45,24 @@ def _earlier_sharers(document: TransformationDocument, name: str) -> list[str] |
     return sharers[: sharers.index(name)] or None
 
 
+def _resources(step: Step) -> list[Resource]:
+    options = step.options
+    if options.flag("use_counter") or not options.flag("use_database"):
+        return []
+    name = ".".join(filter(None, (step.resolve(options.text(tag)) for tag in ("schema", "seqname"))))
+    return [Resource(Access.WRITE, "sequence", name, options.text("connection"))]
+
+
 @step_type(
     "Sequence",
     "Add Sequence",
-    limits="Refuses a database sequence. Steps that share a counter take their numbers one after the other.",
+    limits="Steps that share a counter take their numbers one after the other.",
     waits_for=_earlier_sharers,
+    resources=_resources,
 )
 def sequence(step: Step) -> Stream:
-    if step.options.flag("use_database"):
-        raise step.unsupported("a database sequence is not supported; use a counter", "database sequence")
+    if _resources(step):
+        return _from_database(step)
     if not step.options.flag("use_counter"):
         raise step.error("it uses neither a counter nor a database. Choose one.")
     start, increment, limit = (_setting(step, tag) for tag in _SETTINGS)
@@ -66,6 +76,24 @@ def sequence(step: Step) -> Stream:
         rows, number = step.input.window(row_number())
     value = counter_value(number, start=start, increment=increment, period=period if period < _NEVER else None)
     return rows.append(step.new_field(step.options.text("valuename"), INTEGER), value)
+
+
+def _from_database(step: Step) -> Stream:
+    from kettle_bridge.connectors.databases.statements import NextValues
+    from kettle_bridge.steps.common.databases import appended, run_program, server_connection
+
+    options, connection = step.options, server_connection(step)
+    if not connection.dialect.next_value:
+        raise step.error(f"PDI has no sequences on a connection of type {connection.dialect.id}. Use a counter.")
+    name = connection.table(step.resolve(options.text("schema")), step.resolve(options.text("seqname")))
+    drawing = NextValues(
+        origin=step.origin,
+        connection=connection,
+        results=[step.new_field(options.text("valuename"), INTEGER)],
+        sql=connection.dialect.next_value.replace("{sequence}", name),
+    )
+    rows, columns = run_program(step.input, Write, drawing, [], _resources(step))
+    return appended(rows, drawing.results, columns)
 
 
 def _setting(step: Step, tag: str) -> int:
