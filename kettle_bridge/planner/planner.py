@@ -81,7 +81,8 @@ class Planner:
 def make_plan(request: Request, inputs: Mapping[str, RowMeta], by_position: bool = False) -> Plan:
     document, settings = request.document, request.settings
     selection = select_steps(document, request.input_steps, request.output_steps)
-    planner = Planner(document, settings, selection.running, request.output_steps, problems=list(selection.problems))
+    nesting = Nesting(plan_nested, session=request.session)
+    planner = Planner(document, settings, selection.running, request.output_steps, nesting, list(selection.problems))
     for name in request.input_steps:
         try:
             planner.add(name, PlannedStep({}, input_stream(document, name, settings, inputs[name], by_position)))

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 
 from kettle_bridge.documents.settings import Settings
 from kettle_bridge.documents.transformation import TransformationDocument
+from kettle_bridge.plan.session import Session
 
 
 @dataclass(frozen=True)
@@ -20,3 +21,4 @@ class Request:
     java_options: tuple[str, ...] = ()
     # For steps whose behaviour cannot be known: the fields that they are keyed by, or none if they go row by row.
     declared_keys: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
+    session: Session | None = None  # of a whole run, if its steps may start before they are planned

@@ -112,7 +112,8 @@ class Worker:
         return self._columns(self.result.getMetaData())
 
     def fetch(self, columns: list[Any], most: int) -> list[Any]:
-        result, rows = self.result, []
+        result = self.result
+        rows: list[Any] = []
         getters = [(at, _getter(column)) for at, column in enumerate(columns, 1)]
         while len(rows) != most and result.next():
             rows.append([_get(result, at, getter) for at, getter in getters])
@@ -235,7 +236,7 @@ def main() -> None:
         while True:
             method, arguments = pickle.load(sys.stdin.buffer)
             try:
-                answer = None, getattr(worker, method)(*arguments)
+                answer: Any = None, getattr(worker, method)(*arguments)
             except Exception as error:
                 is_sql = hasattr(error, "getSQLState")
                 text, state = (error.getMessage(), error.getSQLState()) if is_sql else (None, None)  # type: ignore[attr-defined]

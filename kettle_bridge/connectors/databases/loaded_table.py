@@ -10,6 +10,7 @@ import pyarrow as pa
 
 from kettle_bridge.connectors.databases.client import Database
 from kettle_bridge.connectors.databases.key_queries import KeyQuery
+from kettle_bridge.connectors.databases.queries import as_planned
 from kettle_bridge.errors import UnsupportedError
 from kettle_bridge.values.fields import FieldHolder
 from kettle_bridge.values.sort_keys import bytes_in_order, in_utf16_order, rank
@@ -40,10 +41,14 @@ class LoadedTable:
     def __init__(self, database: Database, query: KeyQuery, arguments: Sequence[FieldHolder]) -> None:
         compared = ", ".join(condition.column for condition in query.conditions)
         sql = f"SELECT {compared}, {query.selected} FROM {query.table}" + (query.order and f" ORDER BY {query.order}")
+        planned = database.describe(f"SELECT {compared}, {query.selected} FROM {query.table} WHERE 1 = 0")
         meta, batches = database.stream(sql, read_only=True)
         schema = pa.schema([(holder.name, storage_type(holder.type)) for holder in meta])
         table = pa.Table.from_batches(batches, schema)
-        columns, width = [column.combine_chunks() for column in table.columns], len(query.conditions)
+        columns, width = (
+            as_planned(meta, [each.combine_chunks() for each in table.columns], planned),
+            len(query.conditions),
+        )
         self.length, self.returned, self.arguments = table.num_rows, columns[width:], arguments
         self.comparators = [condition.comparator.upper() for condition in query.conditions]
         self.is_hashed = set(self.comparators) <= {"=", "IS NULL"}

@@ -108,7 +108,7 @@ class PostgreSQL(Driver):
             checks = "NonValidating" not in address.options.get("sslfactory", "")
             settings["sslmode"] = "verify-full" if checks else "require"
         settings |= {_LIBPQ_OPTIONS[name]: text for name, text in address.options.items() if name in _LIBPQ_OPTIONS}
-        self.native = psycopg.connect(
+        self.native = self._psycopg.connect(
             **{"application_name": "kettle-bridge"} | settings,
             port=address.port,
             dbname=address.database or None,

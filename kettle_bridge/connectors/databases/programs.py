@@ -38,7 +38,7 @@ ProgramT = TypeVar("ProgramT", bound=DatabaseProgram)
 
 
 class DatabaseRun(Generic[ProgramT]):
-    aborted = False  # whether a statement has failed in what would be a transaction of the step's own in PDI
+    aborted_on: str | None = None  # the protocol on which a row's failure has left PDI's connection unusable
 
     def __init__(self, program: ProgramT, session: Session) -> None:
         self.program, self.lines = program, session.lines_of(program.origin)
@@ -56,9 +56,9 @@ class DatabaseRun(Generic[ProgramT]):
             raise error
 
     def check_not_aborted(self) -> None:
-        if self.aborted and self.program.connection.protocol == "postgresql":
+        if self.program.connection.protocol == self.aborted_on:
             raise UnsupportedError(
-                "a statement failed, after which PDI on PostgreSQL rejects all further rows of this step; "
+                "a statement failed, after which PDI on this database rejects all further rows of this step; "
                 "correct the statement",
                 "rows after a failed statement",
             )

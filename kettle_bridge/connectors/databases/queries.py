@@ -250,7 +250,7 @@ class _DynamicQueries(DatabaseRun[DynamicQuery]):
             self.last_sql, self.last_result = sql, self._query(sql)
         except RowError as error:
             self.check_catches(error)
-            self.aborted = isinstance(error, DatabaseError)
+            self.aborted_on = "postgresql" if isinstance(error, DatabaseError) else "mysql"
             self.last_sql, self.last_result = sql, self.failed(error)
         return self.last_result
 

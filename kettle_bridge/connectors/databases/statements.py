@@ -97,7 +97,7 @@ class _Scripts(_RowRun):
         try:
             counts = self.database.run_script(sql, parameters, program.single, program.catches, program.shares_settings)
         except DatabaseError:
-            self.aborted = program.in_transaction
+            self.aborted_on = "postgresql" if program.in_transaction else None
             raise
         return self._counted(counts)
 
@@ -126,7 +126,7 @@ class _Calls(_RowRun):
             with self.catching():
                 arrays = self.database.call(self.program.procedure, parameters, self.program.results)
         except DatabaseError:
-            self.aborted = self.program.in_transaction
+            self.aborted_on = "postgresql" if self.program.in_transaction else None
             raise
         # PDI reads these with getters that give Java's primitives, and does not ask whether they were null.
         instead: dict[Any, Any] = {INTEGER: 0, NUMBER: 0.0, BOOLEAN: False}

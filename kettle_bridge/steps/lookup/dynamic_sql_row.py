@@ -27,7 +27,7 @@ def _resources(step: Step) -> list[Resource]:
     "Dynamic SQL Row",
     error_code="DynamicSQLRow001",
     limits="Refuses a negative row limit, a query that writes, a repeated result of several rows with "
-    "'Query only on change', and on PostgreSQL the rows after a failed query.",
+    "'Query only on change', and rows that PDI rejects only because an earlier one failed.",
     traits=Trait.LOOKUP | Trait.OPENS_FOR_FIELDS,
     resources=_resources,
 )
