@@ -24,6 +24,7 @@ from kettle_bridge.jdk.powers import exact_power
 from kettle_bridge.jdk.regex.pattern import compile_java
 from kettle_bridge.languages.javascript import dates
 from kettle_bridge.languages.javascript.context import Surroundings
+from kettle_bridge.languages.javascript.java_classes import IMPURE_SERVICES, java_services
 from kettle_bridge.languages.javascript.patterns import translate_pattern
 from kettle_bridge.plan.functions import java, markup
 from kettle_bridge.values.parsing import shown
@@ -34,7 +35,7 @@ MEMORY_BYTES = 512 * 2**20
 log = masking_logger("kettle_bridge.script")
 
 _LOG_LEVELS = {"e": logging.ERROR, "m": logging.INFO, "b": logging.INFO, **dict.fromkeys("dlr", logging.DEBUG)}
-_IMPURE = ("check_time", "log", "try_pattern")
+_IMPURE = (*IMPURE_SERVICES, "check_time", "log", "try_pattern")
 _LONGEST_REMEMBERED = 200
 
 
@@ -77,6 +78,7 @@ class Host:
         own = (self.check_time, self.try_pattern, self.log, self.format_date, self.parse_date, self.format_number)
         return {
             **{service.__name__: service for service in (*own, self.parse_number, self.fiscal_date)},
+            **java_services(self.environment),
             "translate_pattern": partial(translate_pattern, old_rhino=old_rhino),
             "decimal_separator": lambda: locale_named(locale).decimal,
             "long_mask": lambda kind: getattr(default_masks(locale), kind)[1],

@@ -21,7 +21,8 @@ from kettle_bridge.languages.javascript import host, names, transfer
 from kettle_bridge.languages.javascript.compiled import CompiledScripts
 from kettle_bridge.plan.caller import Caller, Scope
 
-_RUNTIME = "guards java builtins additions regexes dates compatibility functions conversions rows job requests".split()
+_RUNTIME = """guards java builtins additions regexes dates compatibility functions conversions java_lang java_text
+    java_util rows job requests""".split()
 _ROWS_AT_A_TIME = 4096
 _BYTES_AT_A_TIME = 8 * 2**20
 _MOST_THREADS = 4

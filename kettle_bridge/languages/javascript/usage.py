@@ -7,10 +7,24 @@ from typing import NamedTuple
 from tree_sitter import Node
 
 from kettle_bridge.languages.javascript import names
+from kettle_bridge.languages.javascript.java_classes import unsupported_part
 from kettle_bridge.languages.javascript.rewriting import LITERALS
 from kettle_bridge.languages.javascript.syntax import FUNCTIONS, ParsedScript, part, parts, target_of, unwrapped, within
 
-_CHANGING_METHODS = ("push", "unshift", "splice", "set", "nvl", "replace")
+_CHANGING_METHODS = (
+    "push",
+    "unshift",
+    "splice",
+    "set",
+    "nvl",
+    "replace",
+    "add",
+    "append",
+    "put",
+    "remove",
+    "clear",
+    "apply",
+)
 _ARITHMETIC = frozenset("+ - * / % < > <= >= & | ^ << >> >>> ~".split())
 _CONVERTERS = names.VALUE_FUNCTIONS | {"parseInt", "parseFloat", "isNaN", "String", "Number"}
 _PLAIN_CONTAINERS = ("expression_statement", "variable_declaration", "arguments", "array")
@@ -59,6 +73,9 @@ class Usage:
     def refuse_what_cannot_run(self, fields: Collection[str], is_compatible: bool) -> None:
         refused = names.REFUSED | {"Function"} | ({"row", "createRowCopy"} if is_compatible else set())
         for name in sorted((self.mentioned & refused) - self.writes.keys() - set(fields)):
+            if name in ("java", "Packages"):
+                self._refuse_unknown_classes(name)
+                continue
             script, node = next(self.references(name))
             if name in names.JAVA:
                 raise script.refusal(node, f"using Java ({name})", "Java classes")
@@ -70,6 +87,15 @@ class Usage:
             if member and script.text(member) in names.INEXACT_MATH:
                 what = f"Math.{script.text(member)}"
                 raise script.refusal(node, f"{what}, whose last digit may differ from Java's,", what)
+
+    def _refuse_unknown_classes(self, root: str) -> None:
+        for script, node in self.references(root):
+            path, whole = [root], node
+            while (user := script.parents[whole]).type == "member_expression":
+                path.append(script.text(part(user, "property")))
+                whole = user
+            if unknown := unsupported_part(path):
+                raise script.refusal(node, f"using Java ({unknown})", "Java classes")
 
     def undefined(self) -> set[str]:
         """The variables of the main script that can only be fields."""

@@ -31,7 +31,7 @@ _START, _MAIN, _END = 1, 0, 2
     "ScriptValueMod",
     "Modified JavaScript Value",
     error_code="SCR-001",
-    limits="Java classes, XML, and functions that use files, databases, mail or processes",
+    limits="Less common Java classes, XML, and functions that use files, databases, mail or processes",
     traits=Trait.HAS_EFFECTS,
 )
 def modified_javascript(step: Step) -> Stream:

@@ -2,6 +2,7 @@
 const HELD = Symbol("held");
 const TYPE = Symbol("type");
 const TEXT = Symbol("text");
+const { assign: copyMembers } = Object;
 
 class JavaObject {
   constructor(held) {
