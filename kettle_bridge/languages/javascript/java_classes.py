@@ -104,7 +104,7 @@ def _parse_number(text: str, *format: Any) -> list[str]:
     number, _ = NumberFormat(*format).parse(text)
     if number is None:
         raise RowError(f"{text!r} is not a number of the form {format[0]}")
-    if number != number or abs(number) >= 2**53:
+    if number != number or abs(float(number)) >= 2**53:
         raise UnsupportedError(f"reading {text!r} with DecimalFormat is not supported", "JavaScript: DecimalFormat")
     is_whole = number == int(number) and not (number == 0 and "-" in text)
     return [str(int(number)), "Integer"] if is_whole else [repr(float(number)), "Number"]
