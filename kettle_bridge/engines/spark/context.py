@@ -68,6 +68,7 @@ class BuildContext:
     secrets: tuple[str, ...] = field(repr=False)
     needs: frozenset[str] = frozenset()
     memory_limit: int | None = None  # for each Python process
+    _checkpoints: list[Any] = field(default_factory=list)
 
     @cached_property
     def max_connections(self) -> int:
@@ -95,11 +96,23 @@ class BuildContext:
     def checkpoint(self, frame: DataFrame) -> DataFrame:
         """Compute the rows now and cut their lineage, so that Spark can never compute a part of them again."""
         try:
-            return frame.checkpoint(eager=True) if self._has_checkpoint_folder else self._on_executors(frame)
+            kept = frame.checkpoint(eager=True) if self._has_checkpoint_folder else self._on_executors(frame)
         except NotImplementedError:
             raise UnsupportedError(
                 "this transformation must checkpoint its rows, which Spark Connect can do from Spark 4.0 on."
             ) from None
+        self._checkpoints.append(kept)
+        return kept
+
+    def drop_checkpoints(self) -> None:
+        """Free their space. Spark Connect does so itself once their DataFrames are gone."""
+        while self._checkpoints:
+            if is_classic(frame := self._checkpoints.pop()):
+                rdd = frame._jdf.queryExecution().logical().rdd()
+                rdd.unpersist(False)
+                if rdd.getCheckpointFile().isDefined():
+                    folder = frame._sc._jvm.org.apache.hadoop.fs.Path(rdd.getCheckpointFile().get())
+                    folder.getFileSystem(rdd.context().hadoopConfiguration()).delete(folder, True)
 
     @cached_property
     def _has_checkpoint_folder(self) -> bool:

@@ -6,6 +6,7 @@ from collections.abc import Iterable, Sequence
 from itertools import product
 
 from kettle_bridge.connectors.databases.transaction import identity_of
+from kettle_bridge.engines.spark.physical_plan import Sink
 from kettle_bridge.plan.operators import External, Lookup, Operator, Scan, Source, Union, Values, Write
 from kettle_bridge.plan.plan import upstream_of
 from kettle_bridge.plan.resources import Access, Resource
@@ -85,12 +86,13 @@ def _database(operator: Scan | External, resource: Resource) -> set[object]:
 
 def _with_small_inputs(chosen: set[Operator], operators: Sequence[Operator]) -> set[Operator]:
     """Adds what comes only from a few constant rows and goes only to the driver: Spark would gain nothing."""
-    leaves = [
+    on_spark = [
         each
         for each in operators
-        if isinstance(each, (Source, Scan)) or (isinstance(each, Values) and len(each.rows) * each.repeat > _FEW_ROWS)
+        if isinstance(each, (Source, Scan, Sink))
+        or (isinstance(each, Values) and len(each.rows) * each.repeat > _FEW_ROWS)
     ]
-    large = downstream_of(leaves, operators)
+    large = downstream_of(on_spark, operators)
     readers: dict[Operator, set[Operator]] = defaultdict(set)
     for operator in operators:
         for feeder in operator.inputs:

@@ -60,7 +60,9 @@ def test_files_and_counts_are_those_of_one_machine(spark, tmp_path, name):
     ktr, files = WHOLE[name]
     expected = outcome(ktr, tmp_path / "local", files)
     assert expected[0]["out"]
+    kept = set(spark.sparkContext._jsc.getPersistentRDDs())
     assert outcome(ktr, tmp_path / "spark", files, spark=spark) == expected
+    assert set(spark.sparkContext._jsc.getPersistentRDDs()) <= kept
 
 
 def test_a_large_file_is_read_by_several_tasks(spark, tmp_path):
