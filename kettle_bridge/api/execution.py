@@ -60,6 +60,10 @@ def execute(
         rhino=rhino,
         memory_limit=memory_limit,
     )
+    if spark is not None:
+        from kettle_bridge.engines.spark.catalog import with_spark_tables
+
+        settings = with_spark_tables(settings)
     observers = [observer] if observer else []
     run = WholeRun(
         document, settings, engine, spark, home, fspath(java) if java else None, tuple(java_options), observers

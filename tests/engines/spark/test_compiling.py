@@ -5,7 +5,7 @@ import re
 import pyarrow as pa
 import pytest
 
-from benchmarks import spark_baselines, spark_default
+from benchmarks import data, spark_baselines, spark_default
 from kettle_bridge import StepError
 from kettle_bridge.udfs.spark import RunKettleTrans
 from tests.engines.spark import shapes
@@ -47,6 +47,13 @@ def test_the_workloads_have_no_python_stage(spark, setting, path, table, zone):
     expected = local_result(path, table.append_column("zoned", pa.nulls(3, pa.timestamp("us", "UTC"))), timezone=zone)
     assert python_stages(result) == 0
     assert comparable(table_of(result)) == comparable(expected.select(result.columns))
+
+
+def test_a_simple_script_needs_no_python(spark):
+    path, people = data.WORKLOADS["JavaScript"], PEOPLE.slice(0, 1)
+    result = RunKettleTrans(path, compile=True).transform(frame_of(spark, people))
+    assert python_stages(result) == 0
+    assert comparable(table_of(result)) == comparable(local_result(path, people))
 
 
 def test_the_baselines_of_the_benchmark_give_the_same_rows(spark):

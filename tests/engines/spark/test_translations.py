@@ -26,6 +26,8 @@ from kettle_bridge.plan.functions import (
     conversion,
     counting,
     dates,
+    java,
+    javascript,
     logic,
     mapping,
     messages,
@@ -111,6 +113,7 @@ def on_integers(a, b):
     yield from (function(a) for function in (arithmetic.absolute, logic.is_null, logic.is_not_null))
     yield from (conversion.cast(a, source=INTEGER, target=kind) for kind in (NUMBER, BOOLEAN, DATE))
     yield conversion.java_string(a)
+    yield from (java.extreme(a, b, greatest=greatest) for greatest in (True, False))
     yield logic.has_turn(a, turn=1, turns=3)
     yield logic.fail(a, b, message="no: ", returns=STRING)
     yield arithmetic.multiply(a, Literal(-(2**63), INTEGER))
@@ -136,6 +139,9 @@ def on_numbers(a, b):
         yield ordering.is_same(a, Literal(constant, NUMBER))
         yield ordering.is_before(Literal(constant, NUMBER), a)
     yield counting.average(a, Literal(3, INTEGER))
+    yield from (java.compare_numbers(a, b, operator=operator) for operator in java.COMPARISONS)
+    yield from (java.extreme(a, b, greatest=greatest) for greatest in (True, False))
+    yield java.truncate_to_int(a)
 
 
 def on_booleans(a, b):
@@ -148,6 +154,7 @@ def on_booleans(a, b):
 def on_two_texts(a, b):
     binary = (text.concat, ordering.is_same, ordering.is_before)
     yield from (each(a, b) for each in (*binary, predicates.contains, predicates.starts_with, predicates.ends_with))
+    yield java.index_of(a, b)
     yield messages.fill_in(a, b, pieces=("<", "'", ">"))
     yield messages.join_present(a, b, separator="; ")
 
@@ -156,7 +163,10 @@ def on_text(a):
     unary = (text.upper, text.lower, text.length, text.digits_only, text.remove_digits, conversion.parse_boolean)
     unary += (ordering.text_key, ordering.caseless_key)
     yield from (each(a) for each in (*unary, conversion.is_empty, conversion.empty_to_null, conversion.blank_to_null))
-    yield from (text.trim(a, side=side) for side in ("left", "right", "both"))
+    yield from (trim(a, side=side) for trim in (text.trim, text.trim_spaces) for side in ("left", "right", "both"))
+    for start, end in ((0, 1), (1, 4), (2, 2**40), (3, 1)):
+        yield javascript.units_between(a, Literal(start, INTEGER), Literal(end, INTEGER))
+    yield from (javascript.replace_first(a, old=old, new="$1") for old in ("", ",", "😀"))
     for start, end in ((0, 2), (2, None), (-3, -1), (3, 1), (1, 4), (-50, 0)):
         yield text.substring(a, start=start, end=end)
     yield from (text.pad(a, side=side, filler="ab", size=5) for side in ("left", "right"))

@@ -8,6 +8,8 @@ from kettle_bridge.engines.spark.translations import (
     counting,
     dates,
     host_conversions,
+    java,
+    javascript,
     logic,
     mapping,
     messages,

@@ -7,6 +7,7 @@ from kettle_bridge.jdk.strings import WHITESPACE
 from kettle_bridge.plan.functions import text as functions
 
 _ASTRAL = r"[\x{10000}-\x{10FFFF}]"
+_SIDES = {"left": "LEADING", "right": "TRAILING", "both": "BOTH"}
 _LONGEST_PADDING = 1000
 _DOT_ABOVE = "\N{COMBINING DOT ABOVE}"
 _LETTER = r"[\p{L}\p{Nl}\p{No}]"
@@ -24,11 +25,16 @@ def java_digits() -> str:
 
 @translation(functions.trim)
 def _trim(scope: Scope, value: Sql, *, side: str) -> str:
-    which = {"left": "LEADING", "right": "TRAILING", "both": "BOTH"}[side]
+    which = _SIDES[side]
     # Trimming a set of characters is slow, and nearly always finds nothing after the spaces are gone.
     bare = scope.bind(f"trim({which} FROM {value})")
     is_done = f"ascii({bare}) BETWEEN 33 AND 127 AND ascii(right({bare}, 1)) BETWEEN 33 AND 127"
     return f"IF({is_done}, {bare}, trim({which} {text(WHITESPACE)} FROM {bare}))"
+
+
+@translation(functions.trim_spaces)
+def _trim_spaces(_: Scope, value: Sql, *, side: str) -> str:
+    return f"trim({_SIDES[side]} FROM {value})"
 
 
 @translation(functions.upper)
@@ -59,26 +65,30 @@ def _concat(_: Scope, *values: Sql) -> str:
     return f"concat({', '.join(map(str, values))})"
 
 
-def _units(value: Sql) -> str:
+def as_units(value: Sql) -> str:
     """With as many characters as Java counts: a question mark stands for the second half of a pair."""
     return f"IF({is_ascii(value)}, {value}, regexp_replace({value}, {text(_ASTRAL)}, {text('$0?')}))"
 
 
 @translation(functions.length)
 def _length(_: Scope, value: Sql) -> str:
-    return f"CAST(length({_units(value)}) AS BIGINT)"
+    return f"CAST(length({as_units(value)}) AS BIGINT)"
 
 
 @translation(functions.substring)
 def _substring(scope: Scope, value: Sql, *, start: int, end: int | None = None) -> str:
     require(max(abs(start), abs(end or 0)) < 2**30, "such positions in a text")
-    units = scope.bind(_units(value))
+    units = scope.bind(as_units(value))
 
     def place(position: int) -> str:
         return str(position) if position >= 0 else f"greatest(length({units}) - {-position}, 0)"
 
     head = units if end is None else f"left({units}, {place(end)})"
-    cut = scope.bind(f"substring({head}, {place(start)} + 1)")
+    return from_units(scope.bind(f"substring({head}, {place(start)} + 1)"))
+
+
+def from_units(cut: str) -> str:
+    """The reverse of `as_units`, for a piece of its result. Half of a pair becomes a question mark."""
     halved, paired = text(_ASTRAL + r"\z"), text(f"({_ASTRAL})[?]")
     return f"IF({is_ascii(cut)}, {cut}, regexp_replace(regexp_replace({cut}, {halved}, '?'), {paired}, {text('$1')}))"
 
@@ -86,7 +96,7 @@ def _substring(scope: Scope, value: Sql, *, start: int, end: int | None = None) 
 @translation(functions.pad)
 def _pad(_: Scope, value: Sql, *, side: str, filler: str, size: int) -> str:
     require(size <= _LONGEST_PADDING and all(char <= "\uffff" for char in filler), "this padding")
-    filling, missing = text(filler * -(-size // max(len(filler), 1))), f"{max(size, 0)} - length({_units(value)})"
+    filling, missing = text(filler * -(-size // max(len(filler), 1))), f"{max(size, 0)} - length({as_units(value)})"
     if side == "left":
         return f"concat(right({filling}, {missing}), {value})"
     return f"concat({value}, left({filling}, {missing}))"
