@@ -13,6 +13,7 @@ SECTIONS = {
     "real_cases": True,
     "single_steps": False,
     "engines": True,
+    "reading": True,
     "on_spark": False,
     "spark_default": False,
     "filters": False,

@@ -17,6 +17,16 @@ if TYPE_CHECKING:
     from kettle_bridge.api.transformation import Transformation
 
 
+class _Once(argparse.Action):
+    """For a flag that looks as if it could be repeated."""
+
+    def __call__(self, parser: argparse.ArgumentParser, namespace: Any, value: Any, flag: str | None = None) -> None:
+        if vars(namespace).setdefault(f"first_{self.dest}", value) != value:
+            advice = "Name further inputs as --input STEP=FILE" if self.dest == "input_step" else "Run it once for each"
+            parser.error(f"{flag} may be given only once. {advice}.")
+        setattr(namespace, self.dest, value)
+
+
 def add_setting_options(parser: argparse.ArgumentParser) -> None:
     """The options of anything that reads a `.ktr` or `.kjb`."""
     add = parser.add_argument
@@ -55,8 +65,20 @@ def java_settings(arguments: argparse.Namespace) -> dict[str, Any]:
 
 def add_load_options(parser: argparse.ArgumentParser, engine: bool = True) -> None:
     add = parser.add_argument
-    add("--input-step", metavar="STEP", default="INPUT", help="the step that the rows replace (default: INPUT)")
-    add("--output-step", metavar="STEP", default="OUTPUT", help="the step to read rows from (default: OUTPUT)")
+    add(
+        "--input-step",
+        action=_Once,
+        metavar="STEP",
+        default="INPUT",
+        help="the step that the rows replace (default: INPUT)",
+    )
+    add(
+        "--output-step",
+        action=_Once,
+        metavar="STEP",
+        default="OUTPUT",
+        help="the step to read rows from (default: OUTPUT)",
+    )
     if engine:
         add("--engine", choices=("auto", "arrow", "pdi"), default="auto")
     add_setting_options(parser)

@@ -12,21 +12,17 @@ from kettle_bridge.api.running import running
 from kettle_bridge.cli import job
 from kettle_bridge.cli.options import add_load_options
 from kettle_bridge.cli.progress import step_table
-from kettle_bridge.cli.tables import FORMATS, add_input_options, format_of, input_files, open_inputs
+from kettle_bridge.cli.tables import add_input_options, add_output_options, open_inputs, output_writer, replaced_files
 from kettle_bridge.connectors.atomic_output import atomic_output
-from kettle_bridge.connectors.row_files.writers import write_csv, write_jsonl, write_parquet
 from kettle_bridge.documents.job import JobDocument
 from kettle_bridge.errors import KettleBridgeError
 from kettle_bridge.steps.registry import find_step_type, has_trait
 from kettle_bridge.steps.traits import Trait
 
-_WRITERS = {"csv": write_csv, "jsonl": write_jsonl, "parquet": write_parquet}
-
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("transformation", metavar="FILE", help="a .ktr, or a .kjb")
-    parser.add_argument("--output", metavar="FILE", help="default: CSV on standard output")
-    parser.add_argument("--output-format", choices=FORMATS, help="default: by the file's ending, else csv")
+    add_output_options(parser)
     parser.add_argument("--quiet", "-q", action="store_true", help="show only errors")
     parser.add_argument("--argument", action="append", default=[], help="for Get System Info, in a whole run")
     job.add_whole_run_options(parser)
@@ -53,17 +49,17 @@ def run(arguments: argparse.Namespace) -> int:
 
 
 def _run_stretch(arguments: argparse.Namespace) -> int:
+    write = output_writer(arguments)
     transformation, readers = open_inputs(arguments)
     request = transformation.request
-    if not readers and request.document.find(arguments.input_step):
+    if not arguments.input and request.document.find(arguments.input_step):
         raise KettleBridgeError(
             f"{request.document.file}: step '{arguments.input_step}' needs rows. Pass --input FILE, or --input -."
         )
     schemas = {step: reader.schema for step, reader in readers.items()}
-    files = dict(zip(request.input_steps, input_files(arguments).values(), strict=True))
+    files = replaced_files(arguments, request)
     output = {request.output_steps[0]: arguments.output} if arguments.output else {}
     inputs = {step: _with_progress(step, reader, arguments.quiet) for step, reader in readers.items()}
-    write = _WRITERS[arguments.output_format or format_of(arguments.output or "")]
     with (
         running(request, schemas, None, arguments.profile, files, output) as (prepared, counts),
         atomic_output(arguments.output) as file,

@@ -83,6 +83,30 @@ def stored_text(rows: Stream, field: Field) -> Expression | None:
     return text and when(text_functions.contains(text, part="\ufffd"), refuse(reason=reason, returns=STRING), text)
 
 
+def is_traceable(rows: Stream, field: Field) -> bool:
+    """Whether the field is lazy, and `stored_text` can give its text."""
+    return _text_if_known(rows, field) is not None
+
+
+def holds_object(rows: Stream, field: Field) -> Expression:
+    """Java's `value != null`, which some steps ask in place of Kettle's own test. It is true of empty lazy text."""
+    return is_not_null(_text_if_known(rows, field) or field.value)
+
+
+def as_java_appends(rows: Stream, field: Field, text: Expression) -> Expression:
+    """The field's `text`, but `null` where it is null only once it is converted."""
+    if not is_traceable(rows, field):
+        return text
+    return when(holds_object(rows, field), coalesce(text, Literal("null", STRING)), Literal(None, STRING))
+
+
+def _text_if_known(rows: Stream, field: Field) -> Expression | None:
+    try:
+        return _Tracer(rows.operator).text_of(field.column) if field.holder.storage else None
+    except _Untraceable:
+        return None
+
+
 def in_storage_of(lazy: FieldHolder, other: Field) -> Expression:
     """Kettle compares a value with a lazy field by writing it as text, and reading that with the field's formats."""
     storage = lazy.storage

@@ -12,6 +12,7 @@ from kettle_bridge.plan.resources import Resource
 from kettle_bridge.plan.session import Session
 from kettle_bridge.plan.stream import Stream
 from kettle_bridge.steps.context import Routed, Step
+from kettle_bridge.steps.given_file import GivenFile
 from kettle_bridge.steps.pdi_only import PDI_ONLY_TRAITS
 from kettle_bridge.steps.traits import Trait
 from kettle_bridge.values.fields import RowMeta
@@ -43,6 +44,7 @@ class StepType:
     traits: Trait = Trait.NONE
     resources: Resources | None = None
     waits_for: Awaited | None = None
+    given_file: Callable[[Step], GivenFile] | None = None  # for a step that can read a file that the user gives
     before_planning: Preparation | None = None
 
 
@@ -66,6 +68,7 @@ def step_type(
     traits: Trait = Trait.NONE,
     resources: Resources | None = None,
     waits_for: Awaited | None = None,
+    given_file: Callable[[Step], GivenFile] | None = None,
     before_planning: Preparation | None = None,
 ) -> Callable[[StepPlanner], StepType]:
     """Define the step type whose `<type>` is `id` by a function that plans it.
@@ -86,6 +89,7 @@ def step_type(
             traits,
             resources,
             waits_for,
+            given_file,
             before_planning,
         )
     )

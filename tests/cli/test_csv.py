@@ -1,3 +1,6 @@
+import csv
+import gzip
+
 import pytest
 
 from tests.support.ktr import chain, injector, step
@@ -100,3 +103,65 @@ def test_a_stray_cell_does_not_turn_numbers_into_text(run_on):
 def test_a_declared_format_reads_the_text(run_on):
     source = step("CsvInput", "INPUT", fields={"field": [{"name": "day", "type": "Date", "format": "dd/MM/yyyy"}]})
     assert run_on("day,n\n01/02/2024,007\n", source=source).out == "day,n\n2024-02-01T00:00:00.000,007\n"
+
+
+UNDECLARED = step("TableInput", "INPUT")
+
+
+@pytest.mark.parametrize(
+    ("content", "result"),
+    [
+        (",name\n0,Ann\n1,Bob\n", "column1,name\n0,Ann\n1,Bob\n"),
+        ('"","a","b"\n"1",x,y\n', "column1,a,b\n1,x,y\n"),
+        ("id,amt\n9007199254740993,12345678901234567.89\n1.5,0.10\n", None),
+        ("code,version,tiny\n1E5,1.10,1e-400\n2E3,1.2,0.5\n", None),
+        ('a,b\n1,x\n"",\n2,y\n', None),
+        ('a\n1\n""\n2\n', None),
+        ('a,b\n"x\n""y""",' + "z" * 200_000 + "\n", None),
+    ],
+    ids=range(7),
+)
+def test_a_guess_loses_no_row_and_no_digit(run_on, content, result):
+    limit = csv.field_size_limit()
+    assert run_on(content, source=UNDECLARED).out == (result or content)
+    assert csv.field_size_limit() == limit
+
+
+def test_a_header_with_an_unnamed_last_column_is_no_title(run_on):
+    assert "line 2 has 2 values" in run_on("name,\nAnn,1\nBob,2\n", source=UNDECLARED).err
+
+
+def test_long_numbers_that_a_step_uses_are_bignumbers(command, tmp_path):
+    (tmp_path / "in.csv").write_text("n\n12345678901234567.89\n9.10\n")
+    sort = step("SortRows", fields={"field": {"name": "n", "ascending": True}})
+    result = command("run", chain(sort, input=UNDECLARED).write(tmp_path / "x.ktr"), "--input", "in.csv")
+    assert [float(line) for line in result.out.split()[1:2]] == [9.1]
+    assert "12345678901234567.89" in result.out
+
+
+def test_blocks_keep_their_line_numbers(run_on, monkeypatch):
+    monkeypatch.setattr("kettle_bridge.connectors.files.text.BLOCK", 64)
+    rows = '1,"a\nb",2024-01-31,1.5,true\n' * 40
+    assert run_on(CLEAN + rows + "\n" + rows).out.count("1.5,true") == 80
+    assert "line 84, column 'id'" in run_on(CLEAN + rows + "x,a,,,\n" + rows).err
+
+
+def test_formulas_can_be_kept_as_text(run_on):
+    result = run_on("=a,n\n=1+1,-2\n@x,3\nplain,4\n", "--escape-formulas", source=UNDECLARED)
+    assert result.out == "'=a,n\n'=1+1,-2\n'@x,3\nplain,4\n"
+
+
+@pytest.mark.parametrize(
+    "flags",
+    [["--encoding", "rot13"], ["--input-step", "a", "--input-step", "b"], ["--output-step=a", "--output-step=b"]],
+)
+def test_mistyped_flags(run_on, flags):
+    with pytest.raises(SystemExit, match="2"):
+        run_on(CLEAN, *flags)
+
+
+def test_the_ending_of_the_output_counts(run_on, command, tmp_path):
+    assert ".xlsx files are not written" in run_on(CLEAN, "--output", "x.xlsx").err
+    assert run_on(CLEAN, "--output", "x.csv.gz").status == 0
+    assert gzip.decompress((tmp_path / "x.csv.gz").read_bytes()).decode() == RESULT
+    assert command("run", "x.ktr", "--input", "x.csv.gz").out == RESULT

@@ -68,6 +68,26 @@ def test_concat_fields_after_other_steps(oracle, between):
     assert check_read(oracle, [READ, between, CONCAT], {"a.csv": TEXT})
 
 
+@pytest.mark.parametrize("type", ["GroupBy", "MemoryGroupBy"])
+def test_empty_text_is_not_null_to_some_aggregations(oracle, type):
+    codes = ("CONCAT_COMMA", "FIRST", "LAST", "MIN")[: 4 if type == "GroupBy" else 1]
+    results = [{"aggregate": f"{code}_{name}", "subject": name, "type": code} for code in codes for name in "is"]
+    text = "i,s\n,\n1,a\n,\n"
+    read = csv_input(fields=fields(i="Integer", s="String"), lazy_conversion=True)
+    assert check_read(oracle, [read, step(type, fields={"field": results})], {"a.csv": text})[0][0] == "null, 1, null"
+
+
+def test_the_third_operand_of_a_calculation(oracle):
+    calculation = {"field_name": "all", "calc_type": "ADD3", "field_a": "a", "field_b": "b", "field_c": "c"}
+    read = csv_input(fields=fields(a="String", b="String", c="String"), lazy_conversion=True)
+    steps = [read, step("Calculator", calculation=calculation | {"value_type": "String"})]
+    assert [row[3] for row in check_read(oracle, steps, {"a.csv": "a,b,c\nx,y,\nx,,z\nx,y\n"})] == [
+        "xynull",
+        None,
+        None,
+    ]
+
+
 def test_merged_hops_and_looked_up_values(oracle):
     keys = {"key": {"name": "s", "field": "s"}, "value": {"name": "d", "rename": "found", "type": "Date"}}
     lookup = step("StreamLookup", **{"from": "Other"}, lookup=keys)

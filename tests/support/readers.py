@@ -104,8 +104,8 @@ def check_read(oracle, steps, files, key=None, live=False, **options):
     return expected["outputs"]["OUTPUT"]["rows"] if "outputs" in expected else None
 
 
-def check_both_hops(oracle, read, files):
+def check_both_hops(oracle, read, files, **options):
     """The files OUTPUT and REJECTED, into which a whole run writes the rows that go on and those of the error hop."""
-    ktr = with_error_hop(one_after_another(read), read["name"])
+    ktr = with_error_hop(one_after_another(read), read["name"], **options)
     ktr.steps[1:] = [text_file("OUTPUT"), text_file("REJECTED")]
     return check_written(oracle, ktr, files)

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import IO
 
+import numpy as np
 import pyarrow as pa
 
 from kettle_bridge.connectors.files import text
@@ -66,7 +67,8 @@ class CsvFormat(FileFormat):
     def _places(self, file: File, start: bytes) -> list[int]:
         """The field of each column, or -1. Those that no name matches take the remaining fields in order."""
         mark = text.byte_order_mark(start)
-        line = re.split("[\r\n]", text.decoded(start[len(mark) :], self.codec), maxsplit=1)[0]
+        start = start[len(mark) :] if text.is_wide(self.codec) else start[len(mark) :].partition(b"\n")[0]
+        line = re.split("[\r\n]", text.decoded(start, self.codec), maxsplit=1)[0]
         try:
             headings = Delimited(self.separator, self.enclosure, old=True).values(line)
         except RowError as error:
@@ -118,7 +120,7 @@ class CsvFormat(FileFormat):
         if not self._is_plain:
             return 0
         mark, cut = self._marks[1], min(stop, len(data) - 1) + 1
-        odd = bool(mark) and mark in data and data.count(mark, 0, cut) % 2 == 1
+        odd = bool(mark) and (text.count_of(data, mark) - data.count(mark, cut)) % 2 == 1
         for _ in range(1000):
             cut, later = data.rfind(b"\n", 0, cut - 1) + 1, cut
             odd ^= bool(mark) and data.count(mark, cut, later) % 2 == 1
@@ -133,9 +135,9 @@ class CsvFormat(FileFormat):
             if not text.matches_whole(block, self._ordinary_lines):
                 return None
         else:
-            lines, returns = block.count(b"\n"), block.count(b"\r") if b"\r" in block else 0
+            lines, returns = text.count_of(block, b"\n"), text.count_of(block, b"\r")
             allowed = {"dos": lines, "unix": 0}.get(self.line_ends, returns)
-            if returns != allowed or (returns and returns != block.count(b"\r\n")):
+            if returns != allowed or (returns and returns != _count_of_pairs(block)):
                 return None
         if self.codec != "utf-8" and not block.isascii():
             block = text.decoded(block, self.codec).encode()
@@ -222,6 +224,8 @@ class CsvFormat(FileFormat):
     @cached_property
     def _is_plain(self) -> bool:
         separator, mark = self._marks
+        if self.codec in text.EAST_ASIAN and not re.fullmatch(rb"[^0-9@-~]*", separator + mark):
+            return False  # they may be the second byte of a character
         return text.is_plain_mark(separator) and (not mark or text.is_plain_mark(mark)) and separator != mark
 
     @cached_property
@@ -235,6 +239,11 @@ class CsvFormat(FileFormat):
 
     def _encoded(self, mark: str) -> bytes:
         return mark.encode("utf-16-be" if self.codec == "utf-16" else self.codec, "replace")
+
+
+def _count_of_pairs(block: bytes) -> int:
+    data = np.frombuffer(block, np.uint8)
+    return int(np.count_nonzero((data[:-1] == ord("\r")) & (data[1:] == ord("\n"))))
 
 
 def _enclosed_end(data: bytes, at: int, mark: bytes) -> tuple[int, bool, int]:

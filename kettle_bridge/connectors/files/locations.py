@@ -29,6 +29,10 @@ class FileError(RowError):
     """A file cannot be named, found or read. The engine puts the step's name in front; elsewhere use `Origin.error`."""
 
 
+class DamagedError(FileError):
+    """It is there, but reading or listing it failed. Leaving it out would lose rows without a word."""
+
+
 @dataclass(frozen=True)
 class Location:
     """Made by `locate`. It can be pickled, and touches nothing until it is asked about its file."""
@@ -152,7 +156,7 @@ class Location:
 
     def check_not_a_loop(self) -> None:
         if self.is_local and any(os.path.samefile(self.local_path, each.local_path) for each in self._ancestors()):
-            raise FileError(f"folder '{self}' is a link to a folder above it. Remove the link, or name the subfolders.")
+            raise DamagedError(f"folder '{self}' is a link to a folder above it. Remove it, or name the subfolders.")
 
     @contextmanager
     def open(self) -> Iterator[IO[bytes]]:
@@ -202,7 +206,7 @@ class Location:
                 reason = getattr(error, "strerror", None) or str(error)
             for secret in filter(None, self.login.split(":", 1)[1:]):
                 reason = reason.replace(secret, "***")
-            raise FileError(f"cannot {action} '{self}': {reason.rstrip('.')}.") from None
+            raise DamagedError(f"cannot {action} '{self}': {reason.rstrip('.')}.") from None
 
     def _zip_index(self) -> archives.ZipIndex:
         assert self.archive

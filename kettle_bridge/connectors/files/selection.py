@@ -8,7 +8,7 @@ from io import BytesIO
 from typing import IO
 
 from kettle_bridge.connectors.files.facts import MISSING, FileFacts
-from kettle_bridge.connectors.files.locations import FileError, Location, locate
+from kettle_bridge.connectors.files.locations import DamagedError, FileError, Location, locate
 from kettle_bridge.connectors.files.staged_file import PARTIAL_SUFFIX
 from kettle_bridge.connectors.files.staging import staged_files
 from kettle_bridge.documents.variables import substitute
@@ -86,6 +86,8 @@ class FileSelection:
         for entry in self.entries:
             try:
                 self._add(session, entry, found)
+            except DamagedError:
+                raise
             except RowError as problem:
                 problems.append((entry.required, problem))
         spared = (IfMissing.IGNORE, IfMissing.IGNORE_IF_SOME_FOUND if found else IfMissing.IGNORE_IF_NONE_FOUND)

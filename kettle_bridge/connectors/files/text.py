@@ -3,15 +3,18 @@
 import codecs
 import re
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from typing import IO
 
+import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
 from kettle_bridge.connectors.files.selection import File
+from kettle_bridge.errors import UnsupportedError
 from kettle_bridge.values.conversion import codec_for
 
-BLOCK = 2**21
+BLOCK = 2**20
 MAX_ROW = 64 * 2**20
 BYTE_ORDER_MARKS = {
     codecs.BOM_UTF8: "utf-8",
@@ -21,12 +24,26 @@ BYTE_ORDER_MARKS = {
     codecs.BOM_UTF16_LE: "utf-16-le",
     b"\x84\x31\x95\x33": "gb18030",
 }
+# Codecs that read as Java's do, beyond those that also write as they do.
+_ONLY_READ = ("utf-16", "cp1255", "cp1256", "cp1257", "cp1258", "cp852", "cp855", "cp857", "koi8-u")
+# These too, but for bad bytes, private characters and the few named here.
+EAST_ASIAN = {
+    **dict.fromkeys(("gb2312", "euc_kr", "cp949"), ""),
+    **dict.fromkeys(("shift_jis", "euc_jp"), "\u2015"),
+    "cp932": "\x80",
+    "gbk": "\u2295",
+    "gb18030": "\u1e3f\u9fb4-\u9fbb\ufe10-\ufe19",
+    "big5": "\u2574\uffe3\u02cd\uff0f\uff3c",
+}
 _ENCODED_SURROGATE = re.compile(b"\xed[\xa0-\xbf][\x80-\xbf]?")
 _LINE_START = re.compile(rb"\n(?=[^\r\n])")
 
 
 def reading_codec(encoding: str | None) -> str:
-    return "utf-16" if (encoding or "").upper() == "UTF-16" else codec_for(encoding)
+    with suppress(LookupError):
+        if (codec := codecs.lookup(encoding or "utf-8").name) in (*_ONLY_READ, *EAST_ASIAN):
+            return codec
+    return codec_for(encoding)
 
 
 def byte_order_mark(start: bytes) -> bytes:
@@ -38,17 +55,27 @@ def is_wide(codec: str) -> bool:
 
 
 def decoded(data: bytes, codec: str) -> str:
-    return _as_java_sees_it(data, codec).decode(_with_byte_order(codec, data), "replace")
+    return _checked(_as_java_sees_it(data, codec).decode(_with_byte_order(codec, data), "replace"), codec)
 
 
 def decoded_blocks(stream: IO[bytes], codec: str, start: bytes, size: int | None) -> Iterator[str]:
     """The text of `start` and of `size` more bytes, or all the rest."""
     decoder = codecs.getincrementaldecoder(_with_byte_order(codec, start))("replace")
-    yield decoder.decode(_as_java_sees_it(start, codec))
+    yield _checked(decoder.decode(_as_java_sees_it(start, codec)), codec)
     while block := stream.read(BLOCK if size is None else min(BLOCK, size)):
         size = None if size is None else size - len(block)
-        yield decoder.decode(_as_java_sees_it(block, codec))
-    yield decoder.decode(b"", final=True)
+        yield _checked(decoder.decode(_as_java_sees_it(block, codec)), codec)
+    yield _checked(decoder.decode(b"", final=True), codec)
+
+
+def _checked(text: str, codec: str) -> str:
+    if codec in EAST_ASIAN and (found := re.search(f"[\ufffd\ue000-\uf8ff{EAST_ASIAN[codec]}]", text)):
+        raise UnsupportedError(
+            f"the file holds bytes that Java reads otherwise in {codec} (U+{ord(found[0]):04X}). Check the step's "
+            "encoding, or save the file as UTF-8",
+            "encoding",
+        )
+    return text
 
 
 def _with_byte_order(codec: str, start: bytes) -> str:
@@ -68,6 +95,14 @@ def too_long(file: File) -> Exception:
 def is_plain_mark(mark: bytes) -> bool:
     """Whether pyarrow takes it as a separator or an enclosure."""
     return len(mark) == 1 and 0 < mark[0] < 128 and mark not in b"\r\n"
+
+
+def count_of(data: bytes, byte: bytes) -> int:
+    """Many times faster than `bytes.count`."""
+    codes, step = np.frombuffer(data, np.uint8), 2**16  # small enough to stay in the processor's cache
+    return sum(
+        int(np.count_nonzero(codes[at : at + step] == byte[0])) for at in range(0, len(data) * (byte in data), step)
+    )
 
 
 def matches_whole(data: bytes, pattern: str) -> bool:

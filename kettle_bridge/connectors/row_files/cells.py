@@ -112,6 +112,8 @@ class Spelling:
             return TIMESTAMP if re.search(r":\d\d\.\d{4}", text) else DATE
         if not re.match(r"[-\u2212]?(0(?!\d)|[1-9])", text):
             return STRING  # leading zeros and plus signs belong to codes and phone numbers
+        if re.fullmatch(r"\d+[eE]\d+", text):
+            return STRING  # a code, such as 1E5: programs write a point or a sign
         try:
             number = self.exact_number(text)
         except BadCell as problem:
@@ -119,6 +121,12 @@ class Spelling:
         if number.as_tuple().exponent != 0:
             return NUMBER
         return INTEGER if -(2**63) <= number < 2**63 else STRING
+
+
+def fits_a_double(number: str) -> bool:
+    """Whether a Number keeps every digit of it."""
+    written = repr(float(number))
+    return written == number or bool(_NOT_FINITE.fullmatch(number)) or Decimal(written) == Decimal(number)
 
 
 def _parse_date(text: str, day_first: bool, filler: dt.datetime) -> dt.datetime | None:

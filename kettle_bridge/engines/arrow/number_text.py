@@ -37,6 +37,25 @@ def plain_numbers(texts: pa.Array, format: NumberFormat, fractions: bool) -> Par
     return Partial(texts if point == "." or not fractions else pc.replace_substring(texts, point, "."), inexact)
 
 
+def bare_numbers(texts: pa.Array, format: NumberFormat, kind: pa.DataType) -> pa.Array | None:
+    """The numbers, if all texts are short and of nothing but digits, a sign and a point. Much faster than a pattern."""
+    if not len(texts) or plain_numbers(texts[:0], format, fractions=False) is None:
+        return None
+    _, offsets, data = texts.buffers()
+    starts = np.frombuffer(offsets, np.int32, len(texts) + 1, texts.offset * 4)
+    sizes = np.diff(starts)
+    if not 0 < sizes.max() <= 18:
+        return None
+    codes = np.frombuffer(data, np.uint8)[starts[0] : starts[-1]]
+    has_points = pa.types.is_floating(kind) and format.point == "."
+    if codes.min() < ord("-") or codes.max() > ord("9") or (not has_points and (codes == ord(".")).any()):
+        return None
+    try:
+        return (texts if sizes.all() else null_where(pa.array(sizes == 0), texts)).cast(kind)
+    except pa.ArrowInvalid:
+        return None
+
+
 def written_numbers(values: pa.Array, format: NumberFormat) -> Partial | None:
     if format.layout.most_fractions > 18:
         return None

@@ -33,6 +33,12 @@ def describe_unreadable(text: str, *, source: FieldHolder, target: FieldHolder) 
     return conversion_message(text, source, target)
 
 
+@function(STRING, can_fail=False)
+def describe_cause(text: str, *, source: FieldHolder, target: FieldHolder) -> str:
+    """The same without the exception that Select Values wraps around it."""
+    return conversion_message(text, source, target)[1:-1]
+
+
 @function(BOOLEAN, takes_nulls=True)
 def stop_if_uncaught(value: Any, *, source: FieldHolder, target: FieldHolder) -> bool:
     """Fails where the conversion fails in a way that an error hop does not catch."""

@@ -12,6 +12,7 @@ from kettle_bridge.plan.functions import aggregates
 from kettle_bridge.plan.functions.counting import average
 from kettle_bridge.plan.functions.logic import all_of, coalesce, fail, is_not_null, is_null
 from kettle_bridge.plan.grouping import Measures
+from kettle_bridge.plan.lazy import as_java_appends
 from kettle_bridge.plan.stream import Field
 from kettle_bridge.steps.context import Step
 from kettle_bridge.values.conversion import NUMERIC
@@ -112,7 +113,8 @@ def common_measure(step: Step, groups: Measures, entry: Element, subject: Field,
             return groups.of(aggregates.first if code == "FIRST_INCL_NULL" else aggregates.last, subject.value)
         case "CONCAT_COMMA" | "CONCAT_STRING":
             separator = ", " if code == "CONCAT_COMMA" else step.resolve(entry.text("valuefield") or "")
-            return groups.of(aggregates.join_texts, _written(subject), separator=separator)
+            texts = as_java_appends(groups.rows, subject, _written(subject))
+            return groups.of(aggregates.join_texts, texts, separator=separator)
         case "MEDIAN" | "PERCENTILE":
             percent = 50.0 if code == "MEDIAN" else percent_of(step, entry)
             return groups.of(aggregates.percentile, numbers(subject), percent=percent)

@@ -12,18 +12,22 @@ from kettle_bridge.connectors.files.text import reading_codec
 from kettle_bridge.documents.element import Element, to_int
 from kettle_bridge.errors import RowError
 from kettle_bridge.jdk.regex.pattern import compile_java
-from kettle_bridge.plan.conversion import as_string, convert
-from kettle_bridge.plan.expressions import Column, Expression, Literal, when
+from kettle_bridge.plan.conversion import as_string, convert, has_valid_mask
+from kettle_bridge.plan.expressions import Column, Expression, Literal, Unavailable, when
 from kettle_bridge.plan.functions.aggregates import first
 from kettle_bridge.plan.functions.conversion import is_empty
+from kettle_bridge.plan.functions.messages import describe_cause
 from kettle_bridge.plan.functions.windows import row_number, running_total
 from kettle_bridge.plan.operators import Lookup
 from kettle_bridge.plan.resources import Access, Resource
 from kettle_bridge.plan.stream import Field, Stream
 from kettle_bridge.steps.common.text_fields import constant, formats_in, trim_side, trimmed
 from kettle_bridge.steps.context import Step
+from kettle_bridge.steps.given_file import GivenFile
 from kettle_bridge.values.fields import FieldHolder, RowMeta, retyped
+from kettle_bridge.values.java_messages import READABLE_TYPES
 from kettle_bridge.values.types import INTEGER, STRING
+from kettle_bridge.values.value_rule import ValueRule
 
 # The row's number among all that the step gives, from 1.
 ROW_NUMBER = "row_number"
@@ -140,6 +144,34 @@ def file_resources(step: Step, field: str | None, from_field: bool, kind: str = 
         yield Resource(Access.READ, kind, f"{entry.name.rstrip('/')}/{entry.mask}" if entry.mask else entry.name)
 
 
+def given_file(
+    step: Step, name_tag: str = "file/name", options: Mapping[str, str] | None = None, **kind: Any
+) -> GivenFile:
+    """`kind` has the suffixes or the layout of the step's own files."""
+    alone = {
+        "file/filemask": "",
+        "file/exclude_filemask": "",
+        "file/file_required": "Y",
+        "file/include_subfolders": "N",
+    }
+    from_fields = dict.fromkeys(("accept_filenames", "passing_through_fields", "IsInFields", "filefield"), "N")
+    changes = {tag: value for tag, value in from_fields.items() if step.options.flag(tag)}
+    rules = {
+        (line.text("name") or "").lower(): ValueRule(
+            trim_side(line.text("trim_type")),
+            line.text("nullif"),
+            line.text("ifnull"),
+            line.flag("repeat"),
+            step.definition.type.lower() != "oldtextfileinput",
+            step.environment,
+        )
+        for line in step.options.all("fields/field")
+    }
+    return GivenFile(
+        name_tag, {**(alone if "/" in name_tag else {}), **changes, **(options or {})}, rules=rules, **kind
+    )
+
+
 def codec_of(step: Step, encoding: str | None) -> str:
     return reading_codec(encoding or step.environment.get("file.encoding"))
 
@@ -207,6 +239,13 @@ def with_converted(rows: Stream, holders: RowMeta, texts: Sequence[Expression]) 
     for holder, text in zip(holders, texts, strict=True):
         rows = rows.append(holder, convert(Field(retyped(holder, STRING), text), holder), blame=holder.name)
     return rows
+
+
+def conversion_failure(text: Expression, source: FieldHolder, target: FieldHolder) -> Expression:
+    """Java's message for text that is not of the target's type."""
+    if target.type in READABLE_TYPES and has_valid_mask(target, target.type):
+        return describe_cause(text, source=source, target=target)
+    return Unavailable("the error hop's description field holds Java's own messages", STRING)
 
 
 def trimmed_texts(step: Step, columns: Sequence[Expression]) -> list[Expression]:

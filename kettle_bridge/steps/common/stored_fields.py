@@ -3,12 +3,12 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
-from kettle_bridge.plan.expressions import Column, Expression, Literal, Unavailable, when
+from kettle_bridge.plan.expressions import Column, Expression, when
 from kettle_bridge.plan.functions.logic import any_of, is_not_null
 from kettle_bridge.plan.functions.messages import count_true, join_present
 from kettle_bridge.plan.lazy import converted, lazy_field
 from kettle_bridge.plan.stream import Stream
-from kettle_bridge.steps.common.file_input import FileInput, listed_fields
+from kettle_bridge.steps.common.file_input import FileInput, conversion_failure, listed_fields
 from kettle_bridge.steps.common.text_fields import NULL_TEXT, constant
 from kettle_bridge.steps.context import Step
 from kettle_bridge.values.fields import FieldHolder, RowMeta, retyped
@@ -24,6 +24,7 @@ def with_stored_fields(step: Step, read: FileInput, keeps_length: bool = False, 
     """The step's whole output."""
     is_lazy = step.options.flag("lazy_conversion")
     rows = replace(read.rows.select(()), problems=() if step.has_error_hop else None)
+    descriptions: list[Expression] = []
     for holder, text in zip(stored_fields(step), read.columns, strict=True):
         storage = retyped(holder, STRING)
         storage = storage if keeps_length else storage.changed(length=-1, precision=-1)
@@ -33,8 +34,10 @@ def with_stored_fields(step: Step, read: FileInput, keeps_length: bool = False, 
             rows = _with_lazy(rows, holder.changed(storage=storage), text)
         else:
             rows = rows.append(holder, converted(text, storage, holder), blame=described_type(holder))
+        if len(rows.problems or ()) > len(descriptions):
+            descriptions.append(conversion_failure(text, storage, holder))
     rows = read.with_extras(rows)
-    return _without_rejected(step, rows, error_code) if step.has_error_hop else rows
+    return _without_rejected(step, rows, descriptions, error_code) if step.has_error_hop else rows
 
 
 def _with_lazy(rows: Stream, holder: FieldHolder, text: Column) -> Stream:
@@ -42,21 +45,20 @@ def _with_lazy(rows: Stream, holder: FieldHolder, text: Column) -> Stream:
     return rows.append(holder, field.value)
 
 
-def _without_rejected(step: Step, rows: Stream, code: str) -> Stream:
+def _without_rejected(step: Step, rows: Stream, descriptions: Sequence[Expression], code: str) -> Stream:
     """A rejected row has all its values that could be read."""
     problems = rows.problems or ()
     failed = [is_not_null(problem.message) for problem in problems]
-    types: Sequence[Expression] = [
-        when(condition, constant(f"{problem.field}<binary-string>"), NULL_TEXT)
-        for condition, problem in zip(failed, problems, strict=True)
-    ]
+
+    def listing(texts: Sequence[Expression]) -> Expression:
+        return join_present(*(when(*pair, NULL_TEXT) for pair in zip(failed, texts, strict=True)), separator=", ")
+
     bad, good = replace(rows, problems=None).split(any_of(*failed))
-    description = Unavailable("the error hop's description field holds Java's own messages", STRING)
     step.reject(
         bad,
         count=count_true(*failed),
-        description=description if problems else NULL_TEXT,
-        fields=join_present(*types, separator=", "),
-        codes=Literal(code, STRING),
+        description=listing(descriptions),
+        fields=listing([constant(f"{problem.field}<binary-string>") for problem in problems]),
+        codes=constant(code),
     )
     return good

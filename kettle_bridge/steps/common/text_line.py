@@ -11,7 +11,7 @@ from kettle_bridge.plan.expressions import Expression, Literal, when
 from kettle_bridge.plan.functions import text
 from kettle_bridge.plan.functions.conversion import empty_to_null
 from kettle_bridge.plan.functions.logic import any_of, coalesce, greater_integer
-from kettle_bridge.plan.lazy import has_stored_format, stored_text
+from kettle_bridge.plan.lazy import has_stored_format, is_traceable, stored_text
 from kettle_bridge.plan.stream import Field, Stream
 from kettle_bridge.steps.common.text_fields import constant, formats_in, joined, trim_side, trimmed, unless_empty
 from kettle_bridge.steps.context import Step
@@ -49,7 +49,7 @@ def listed_cells(step: Step, rows: Stream, encoding: str | None, dumps: bool = F
         trim = holder.trim if encoding and (holder.encoding == storage.encoding or holder.trim != "none") else None
         is_same = has_stored_format(holder.changed(trim=trim or field.holder.trim))
         is_bare = holder.trim == "none" and holder.length < 0 and not holder.encoding
-        if dumps or (is_bare if field.type is STRING else is_same):
+        if dumps or (is_bare and is_traceable(rows, field) if field.type is STRING else is_same):
             return Cell(heading, formatted, null_text, stored_text(rows, field))
         written_as, read_as = _codec(storage.encoding), _codec(holder.encoding)
         if is_same and written_as != read_as and (stored := stored_text(rows, field)):

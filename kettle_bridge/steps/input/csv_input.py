@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from functools import partial
 
 from kettle_bridge.connectors.files.csv_format import CsvFormat
+from kettle_bridge.connectors.files.line_values import Delimited
 from kettle_bridge.connectors.files.reading import ROW_IN_FILE
 from kettle_bridge.connectors.files.text import is_plain_mark, is_wide
 from kettle_bridge.plan.resources import Resource
@@ -14,12 +15,14 @@ from kettle_bridge.steps.common.file_input import (
     codec_of,
     extra,
     file_resources,
+    given_file,
     holders_of,
     named_files,
     one_file,
 )
 from kettle_bridge.steps.common.stored_fields import stored_fields, with_stored_fields
 from kettle_bridge.steps.context import Step
+from kettle_bridge.steps.given_file import GivenFile, LineLayout
 from kettle_bridge.steps.registry import step_type
 from kettle_bridge.steps.traits import Trait
 
@@ -40,12 +43,24 @@ def _resources(step: Step) -> Iterator[Resource]:
     return file_resources(step, step.resolve(step.options.text("filename_field")), _takes_names(step))
 
 
+def _given_file(step: Step) -> GivenFile:
+    options = step.options
+    if step.definition.type.lower() != "csvinput":
+        return given_file(step, "filename", suffixes=(".gz",))
+    separator, enclosure = (step.resolve(options.text(tag) or "") for tag in ("separator", "enclosure"))
+    codec, split = codec_of(step, step.resolve(options.text("encoding"))), Delimited(separator or ",", enclosure).values
+    return given_file(
+        step, "filename", {"format": "mixed"}, layout=LineLayout(codec, options.flag("header"), split, True)
+    )
+
+
 _csv_step_type = partial(
     step_type,
     declared_fields=stored_fields,
     optional_fields=lambda step: holders_of(_extras(step)),
     traits=Trait.FETCHES_ROWS,
     resources=_resources,
+    given_file=_given_file,
 )
 
 

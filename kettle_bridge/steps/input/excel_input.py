@@ -51,6 +51,7 @@ def _resources(step: Step) -> Iterator[Resource]:
     "are ignored.",
     traits=Trait.FETCHES_ROWS,
     resources=_resources,
+    given_file=lambda step: file_input.given_file(step, suffixes=(".xls", ".xlsx", ".xlsm", ".ods")),
 )
 def excel_input(step: Step) -> Stream:
     options, takes_names = step.options, step.options.flag("accept_filenames")

@@ -6,9 +6,10 @@ from kettle_bridge.connectors.files.small_formats import FixedRecords
 from kettle_bridge.documents.element import to_int
 from kettle_bridge.plan.resources import Resource
 from kettle_bridge.plan.stream import Stream
-from kettle_bridge.steps.common.file_input import FileInput, codec_of, file_resources, one_file
+from kettle_bridge.steps.common.file_input import FileInput, codec_of, file_resources, given_file, one_file
 from kettle_bridge.steps.common.stored_fields import stored_fields, with_stored_fields
 from kettle_bridge.steps.context import Step
+from kettle_bridge.steps.given_file import LineLayout
 from kettle_bridge.steps.registry import step_type
 from kettle_bridge.steps.traits import Trait
 
@@ -24,6 +25,7 @@ def _resources(step: Step) -> Iterator[Resource]:
     limits="Several copies. Binary fields.",
     traits=Trait.FETCHES_ROWS,
     resources=_resources,
+    given_file=lambda step: given_file(step, "filename", layout=LineLayout("utf-8", False, None)),
 )
 def fixed_input(step: Step) -> Stream:
     options = step.options

@@ -1,23 +1,23 @@
 """Get Data from XML."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from dataclasses import replace
 
 from kettle_bridge.connectors.files.reading import FACTS
 from kettle_bridge.connectors.files.xml_format import TOKEN, XmlField, XmlFormat, compiled_path
 from kettle_bridge.documents.element import Element
-from kettle_bridge.plan.expressions import Expression, Literal, Unavailable, when
+from kettle_bridge.plan.expressions import Case, Expression, Literal, when
 from kettle_bridge.plan.functions.logic import any_of, is_not_null
 from kettle_bridge.plan.resources import Access, Resource
 from kettle_bridge.plan.stream import Stream
 from kettle_bridge.steps.common import file_input
 from kettle_bridge.steps.common.file_input import Extra, FileInput
-from kettle_bridge.steps.common.text_fields import NULL_TEXT, constant, trim_side
+from kettle_bridge.steps.common.text_fields import NULL_TEXT, constant, joined, trim_side
 from kettle_bridge.steps.context import Step
 from kettle_bridge.steps.registry import step_type
 from kettle_bridge.steps.traits import Trait
-from kettle_bridge.values.fields import RowMeta
+from kettle_bridge.values.fields import RowMeta, retyped
 from kettle_bridge.values.types import INTEGER, STRING
 
 _CODE = "GetXMLData001"
@@ -51,6 +51,7 @@ def _resources(step: Step) -> Iterator[Resource]:
     "look outside the element. A row limit or Repeat together with an error hop.",
     traits=Trait.LOOKUP | Trait.FETCHES_ROWS,
     resources=_resources,
+    given_file=lambda step: file_input.given_file(step, suffixes=(".xml",)),
 )
 def get_xml_data(step: Step) -> Stream:
     options = step.options
@@ -80,11 +81,11 @@ def get_xml_data(step: Step) -> Stream:
     rows = replace(read.rows, problems=() if step.has_error_hop else None)
     rows = file_input.with_converted(rows, _fields(step), read.columns)
     if step.has_error_hop:
-        rows = _without_rejected(step, rows, read.extras)
+        rows = _without_rejected(step, rows, read)
     return read.with_extras(file_input.repeating_if_empty(step, rows, read.columns, by_default=True))
 
 
-def _without_rejected(step: Step, rows: Stream, extras: Sequence[Extra]) -> Stream:
+def _without_rejected(step: Step, rows: Stream, read: FileInput) -> Stream:
     """A rejected row is filled up to the field that failed."""
     failed = {problem.field: is_not_null(problem.message) for problem in rows.problems or ()}
     bad, good = replace(rows, problems=None).split(any_of(*failed.values()))
@@ -93,9 +94,14 @@ def _without_rejected(step: Step, rows: Stream, extras: Sequence[Extra]) -> Stre
         so_far += [failed[holder.name]] if holder.name in failed else []
         field = bad.fields[position]
         bad = bad.put(position, field.holder, when(any_of(*so_far), Literal(None, field.type), field.value))
-    for each in extras:
+    for each in read.extras:
         bad = bad.append(each.holder, Literal(None, each.holder.type))
-    description = Unavailable("the error hop's description field holds Java's own messages", STRING)
+    causes = (
+        (failed[holder.name], file_input.conversion_failure(text, retyped(holder, STRING), holder))
+        for holder, text in zip(_fields(step), read.columns, strict=True)
+        if holder.name in failed
+    )
+    description = joined("org.pentaho.di.core.exception.KettleValueException: ", Case(tuple(causes), NULL_TEXT))
     step.reject(bad, count=Literal(1, INTEGER), description=description, fields=NULL_TEXT, codes=constant(_CODE))
     return good
 

@@ -52,6 +52,7 @@ def _resources(step: Step) -> Iterator[Resource]:
     "and filters beyond comparing members with constants.",
     traits=Trait.LOOKUP | Trait.FETCHES_ROWS,
     resources=_resources,
+    given_file=file_input.given_file,
 )
 def json_input(step: Step) -> Stream:
     options = step.options

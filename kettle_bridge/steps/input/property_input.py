@@ -43,6 +43,7 @@ def _resources(step: Step) -> Iterator[Resource]:
     "end. Keys come in the order that they have on Java 11 and later.",
     traits=Trait.FETCHES_ROWS,
     resources=_resources,
+    given_file=lambda step: file_input.given_file(step, suffixes=(".properties", ".ini")),
 )
 def property_input(step: Step) -> Stream:
     options, in_field, extras = step.options, step.options.flag("filefield"), _extras(step)

@@ -23,6 +23,7 @@ from kettle_bridge.steps.common import file_input
 from kettle_bridge.steps.common.file_input import ROW_NUMBER, Extra, FileInput, extra
 from kettle_bridge.steps.common.text_fields import NULL_TEXT, constant, joined
 from kettle_bridge.steps.context import Step
+from kettle_bridge.steps.given_file import GivenFile, LineLayout
 from kettle_bridge.steps.registry import step_type
 from kettle_bridge.steps.traits import Trait
 from kettle_bridge.values.fields import FieldHolder, RowMeta, retyped
@@ -62,6 +63,19 @@ def _resources(step: Step) -> Iterator[Resource]:
     return file_input.file_resources(step, step.options.text("accept_field"), step.options.flag("accept_filenames"))
 
 
+def _given_file(step: Step) -> GivenFile:
+    format = _format(step, _is_old(step))
+    if format.compression != "none":
+        return file_input.given_file(step, suffixes=(".gz", ".zip"))
+    layout = format.layout
+    starts_plainly = isinstance(format.cutter, Delimited) and layout.page is None and not layout.is_wrapped
+    starts_plainly &= layout.header_lines <= 1 if layout.has_header else not layout.filters
+    first_line = LineLayout(format.codec, layout.has_header, format.cutter.values if starts_plainly else None)
+    return file_input.given_file(
+        step, options={"format": "mixed"} if format.line_ends == "dos" else {}, layout=first_line
+    )
+
+
 _text_step_type = partial(
     step_type,
     declared_fields=_fields,
@@ -70,6 +84,7 @@ _text_step_type = partial(
     "Repeat while fields pass through.",
     traits=Trait.FETCHES_ROWS,
     resources=_resources,
+    given_file=_given_file,
 )
 
 

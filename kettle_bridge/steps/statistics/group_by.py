@@ -4,9 +4,10 @@ from kettle_bridge.plan.expressions import Expression, Literal, when
 from kettle_bridge.plan.field_comparison import sort_key
 from kettle_bridge.plan.functions import aggregates
 from kettle_bridge.plan.functions.counting import average
-from kettle_bridge.plan.functions.logic import is_not_null, is_null, same_integer
+from kettle_bridge.plan.functions.logic import is_null, same_integer
 from kettle_bridge.plan.functions.windows import row_number, running_total
 from kettle_bridge.plan.grouping import Measures, keyed, widened
+from kettle_bridge.plan.lazy import holds_object
 from kettle_bridge.plan.stream import Field, Stream
 from kettle_bridge.steps.common.aggregation import (
     NULL_IS_LEAST,
@@ -70,9 +71,11 @@ def _measure(step: Step, groups: Measures, entry: Element, subject: Field) -> Ex
     code, value = code_of(entry.text("type")), subject.value
     match code:
         case "FIRST" | "LAST":
-            return groups.of(aggregates.first if code == "FIRST" else aggregates.last, value, is_not_null(value))
+            return groups.of(
+                aggregates.first if code == "FIRST" else aggregates.last, value, holds_object(groups.rows, subject)
+            )
         case "MIN":
-            chosen = [] if is_set(step, NULL_IS_LEAST) else [is_not_null(value)]
+            chosen = [] if is_set(step, NULL_IS_LEAST) else [holds_object(groups.rows, subject)]
             return groups.of(aggregates.minimum, value, sort_key(subject), *chosen)
         case "MAX":
             return groups.of(aggregates.maximum, value, sort_key(subject))

@@ -4,6 +4,7 @@ from kettle_bridge.plan.field_comparison import map_keys, present, sort_key
 from kettle_bridge.plan.functions import aggregates
 from kettle_bridge.plan.functions.logic import coalesce, is_not_null, same_integer
 from kettle_bridge.plan.grouping import Measures, as_columns, widened
+from kettle_bridge.plan.lazy import holds_object
 from kettle_bridge.plan.stream import Field, Stream
 from kettle_bridge.steps.common.aggregation import (
     COUNTS,
@@ -75,6 +76,8 @@ def _measure(step: Step, groups: Measures, entry: Element, subject: Field) -> Ex
     """Each result starts as the group's first value, which stays, even as empty text, if nothing replaces it."""
     code, value = code_of(entry.text("type")), subject.value
     known = is_not_null(present(subject))
+    if code == "FIRST" and subject.holder.storage:
+        return groups.of(aggregates.first, value, holds_object(groups.rows, subject))
     if code == "FIRST":
         return coalesce(groups.of(aggregates.first, value), groups.of(aggregates.first, value, known))
     if code == "LAST":

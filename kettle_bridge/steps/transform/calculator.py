@@ -1,6 +1,7 @@
 from kettle_bridge.documents.element import Element
 from kettle_bridge.plan.conversion import convert
 from kettle_bridge.plan.expressions import Expression, Literal, Unavailable
+from kettle_bridge.plan.lazy import as_java_appends
 from kettle_bridge.plan.stream import Field, Stream
 from kettle_bridge.steps.common.text_fields import constant, failing_unless_null
 from kettle_bridge.steps.context import Step
@@ -77,6 +78,8 @@ def _operands(step: Step, line: Element, known: Stream, target: FieldHolder) -> 
     # Without a name, B is the row's first field and C is null.
     second = known[b] if b else known.fields[0]
     third = known[c] if c else Field(first.holder, Literal(None, first.type))
+    if c and third.type is STRING and third.holder.storage:  # Kettle converts only A and B before it looks for nulls
+        third = Field(third.holder, as_java_appends(known, third, third.value))
     return Operands(step, first, second, third, target)
 
 

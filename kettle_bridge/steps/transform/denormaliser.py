@@ -130,6 +130,10 @@ def _measure(
 def _extreme(step: Step, groups: Measures, source: Field, result: Field, matches: Column, least: bool) -> Expression:
     """Kettle compares each value with the result so far, converted back from the target's type."""
     skips_nulls = least and not is_set(step, NULL_IS_LEAST)
+    if source.holder.storage and least:
+        raise step.unsupported(
+            f"the minimum of '{source.name}' is not supported under lazy conversion. Switch that off"
+        )
     if result.value is source.value and not source.holder.sorted_descending and least == skips_nulls:
         chosen = is_not_null(source.value if least else present(source))
         return groups.of(aggregates.minimum if least else aggregates.maximum, source.value, sort_key(source), chosen)

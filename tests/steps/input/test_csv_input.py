@@ -64,6 +64,14 @@ def test_encodings(oracle, encoding):
     assert check_read(oracle, csv_input(fields=TEXTS, encoding=encoding), {"a.csv": data})
 
 
+@pytest.mark.parametrize("encoding", ["GBK", "Shift_JIS", "Big5", "EUC-KR"])
+@pytest.mark.parametrize("separator", [",", "|"])
+def test_east_asian_encodings(oracle, encoding, separator):
+    data = "a,b,c\n日本,表,中\n1,2,3\n".replace(",", separator).encode(encoding)
+    read = csv_input(fields=TEXTS, encoding=encoding, separator=separator)
+    assert check_read(oracle, read, {"a.csv": data})[0] == ["日本", "表", "中"]
+
+
 @pytest.mark.parametrize("text", ["a,b,c\r\n1,,\r\n2,3,4\r\n", "a,b,c\n1,2,3\n", "a,b,c\n1,,\n2,3,4\n"])
 def test_dos_format(oracle, text):
     check_read(oracle, csv_input(fields=TEXTS, format="DOS"), {"a.csv": text})
@@ -71,7 +79,7 @@ def test_dos_format(oracle, text):
 
 def test_error_hop(oracle):
     read = csv_input(fields=fields(i={"type": "Integer", "length": 5}, s="String", d="Date"), rownum_field="nr")
-    left = check_both_hops(oracle, read, {"a.csv": "i,s,d\n1,a,\nx,b,y\n3,c,z\n4,d,\n"})
+    left = check_both_hops(oracle, read, {"a.csv": "i,s,d\n1,a,\nx,b,y\n3,c,z\n4,d,\n"}, descriptions_valuename="why")
     assert left["REJECTED"].count("CSVINPUT001") == 2
 
 

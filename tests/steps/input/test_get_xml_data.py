@@ -100,7 +100,7 @@ def test_error_hop(oracle):
     read = xml_input(
         "/r/a", paths(s="@s", i={"xpath": ".", "type": "Integer"}, t="@s"), file=listed("in"), **NAME_AND_NUMBER
     )
-    left = check_both_hops(oracle, read, {"in/a": "<r><a s='p'>x</a><a s='q'>2</a></r>"})
+    left = check_both_hops(oracle, read, {"in/a": "<r><a s='p'>x</a><a s='q'>2</a></r>"}, descriptions_valuename="why")
     assert "GetXMLData001" in left["REJECTED"]
 
 

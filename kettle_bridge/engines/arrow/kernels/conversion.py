@@ -6,7 +6,7 @@ from kettle_bridge.engines.arrow.date_reading import read_dates
 from kettle_bridge.engines.arrow.date_writing import written_dates
 from kettle_bridge.engines.arrow.decimals import prints_shortest
 from kettle_bridge.engines.arrow.kernel import Partial, kernel
-from kettle_bridge.engines.arrow.number_text import null_where, padded, plain_numbers, written_numbers
+from kettle_bridge.engines.arrow.number_text import bare_numbers, null_where, padded, plain_numbers, written_numbers
 from kettle_bridge.jdk.date_format import DateFormat
 from kettle_bridge.jdk.number_format import NumberFormat
 from kettle_bridge.jdk.strings import WHITESPACE
@@ -68,13 +68,17 @@ def convert_text(
 
 
 @kernel(conversion.parse_number)
-def parse_number(text: pa.Array, *, format: NumberFormat, lenient: bool) -> Partial | None:
+def parse_number(text: pa.Array, *, format: NumberFormat, lenient: bool) -> pa.Array | Partial | None:
+    if (bare := bare_numbers(text, format, pa.float64())) is not None:
+        return bare
     plain = plain_numbers(text, format, fractions=True)
     return plain and _cast_unless(plain, pc.greater(pc.binary_length(plain.values), 40), pa.float64())
 
 
 @kernel(conversion.parse_integer)
-def parse_integer(text: pa.Array, *, format: NumberFormat, lenient: bool) -> Partial | None:
+def parse_integer(text: pa.Array, *, format: NumberFormat, lenient: bool) -> pa.Array | Partial | None:
+    if (bare := bare_numbers(text, format, pa.int64())) is not None:
+        return bare
     plain = plain_numbers(text, format, fractions=False)
     return plain and _cast_unless(plain, pc.greater(pc.binary_length(plain.values), 18), pa.int64())
 
