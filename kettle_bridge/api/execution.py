@@ -6,6 +6,7 @@ from os import PathLike, fspath
 from pathlib import Path
 from typing import Any
 
+from kettle_bridge.api.given_tables import given_tables
 from kettle_bridge.documents.job import load_job
 from kettle_bridge.documents.repository import EXTENSIONS, Document, load_from_repository
 from kettle_bridge.documents.settings import settings_for
@@ -14,6 +15,7 @@ from kettle_bridge.errors import KettleBridgeError
 from kettle_bridge.jobs.execution import ExecutionResult, run_from_start
 from kettle_bridge.jobs.records import Observer
 from kettle_bridge.jobs.state import WholeRun
+from kettle_bridge.planner.replacements import check_replacements
 
 __all__ = ["ExecutionResult", "execute", "load_whole"]
 
@@ -54,7 +56,7 @@ def execute(
         timezone,
         home,
         connections=connections,
-        tables=tables,
+        tables=given_tables(tables),
         repository=repository,
         java_options=java_options,
         rhino=rhino,
@@ -64,6 +66,7 @@ def execute(
         from kettle_bridge.engines.spark.catalog import with_spark_tables
 
         settings = with_spark_tables(settings)
+    check_replacements(document, settings)
     observers = [observer] if observer else []
     run = WholeRun(
         document, settings, engine, spark, home, fspath(java) if java else None, tuple(java_options), observers

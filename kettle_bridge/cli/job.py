@@ -9,7 +9,7 @@ from typing import IO, Any
 
 from kettle_bridge.api.execution import ExecutionResult, execute
 from kettle_bridge.cli import progress
-from kettle_bridge.cli.options import java_settings
+from kettle_bridge.cli.options import java_settings, replacements
 from kettle_bridge.documents.job import JobDocument
 from kettle_bridge.documents.repository import Document
 from kettle_bridge.errors import KettleBridgeError
@@ -57,14 +57,13 @@ def execute_with(
         timezone=arguments.timezone,
         engine=arguments.engine,
         spark=_spark_session() if arguments.spark else None,
-        connections=dict(arguments.connection),
-        repository=arguments.repository,
         profile=arguments.profile,
         observer=observer,
         kettle_home=arguments.kettle_home,
         java=arguments.java,
         memory_limit=arguments.memory_limit,
         **java_settings(arguments),
+        **replacements(arguments),
     )
 
 

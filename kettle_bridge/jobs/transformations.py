@@ -2,6 +2,7 @@
 
 import logging
 from collections.abc import Sequence
+from contextlib import ExitStack
 from dataclasses import dataclass, field, replace
 
 from kettle_bridge.documents.job import JobDocument
@@ -16,8 +17,8 @@ from kettle_bridge.jobs.survey import clashes_with_children
 from kettle_bridge.plan.caller import Caller, ChildCall, ChildResult, Scope
 from kettle_bridge.plan.plan import Plan
 from kettle_bridge.plan.session import Session
-from kettle_bridge.planner.planner import make_plan
 from kettle_bridge.planner.request import Request
+from kettle_bridge.runtime.start_up import start_and_plan
 from kettle_bridge.runtime.whole_run import run_whole
 from kettle_bridge.steps.common.line_counts import lines_of_step, times_written
 from kettle_bridge.steps.registry import has_trait
@@ -50,8 +51,9 @@ class TransformationRun(Caller):
         with whole.recording(record):
             try:
                 request = Request(self.document, settings, (), (), "arrow")
-                plan = self._planned(request)
-                result = self._run_here(plan, request) if plan else self._run_on_pdi()
+                with ExitStack() as ending:
+                    planned = self._planned(request, ending)
+                    result = self._run_here(*planned, request, ending) if planned else self._run_on_pdi()
             except UnsupportedError:
                 raise
             except KettleBridgeError as error:
@@ -93,25 +95,29 @@ class TransformationRun(Caller):
             log(sinks, logging.ERROR, call.step, str(record.error))
         return ChildResult(result, str(record.error or ""), record.run_id, lines)
 
-    def _planned(self, request: Request) -> Plan | None:
-        """None where PDI runs it."""
+    def _planned(self, request: Request, ending: ExitStack) -> tuple[Plan, Session] | None:
+        """None where PDI runs it. Closing `ending` commits the session."""
         whole, record = self.whole, self.record
         if whole.engine != "pdi":
             try:
                 raise_together(clashes_with_children(whole, self.document, record.settings))
                 counts = any(has_trait(step.type, Trait.READS_COUNTS) for step in self.document.steps.values())
                 record.engine = "arrow" if whole.spark is None or counts else "spark"
-                return make_plan(request, {})
+                with ExitStack() as planning:
+                    session = planning.enter_context(Session(self, self.document.name))
+                    plan = start_and_plan(request, session)
+                    ending.push(planning.pop_all())
+                return plan, session
             except UnsupportedError as refusal:
                 record.engine_reason = whole.fall_back(refusal)
         record.engine = "pdi"
         return None
 
-    def _run_here(self, plan: Plan, request: Request) -> Result:
+    def _run_here(self, plan: Plan, session: Session, request: Request, ending: ExitStack) -> Result:
         record = self.record
         warn_of_logging_tables(self.whole, self.document, self.variables)
         record.steps_started = True
-        with Session(self, self.document.name) as session:
+        with ending:
             record.session = session
             run_whole(plan, request, session, record.steps, self.whole.spark if record.engine == "spark" else None)
             session.step_counts = lambda: record.steps

@@ -17,7 +17,7 @@ from kettle_bridge.values.fields import RowMeta
 class Reader(Protocol):
     """The rows of files, a query or another source outside the plan.
 
-    It may have a method `open(session, resources)`, called before any row flows with all that the plan's writes touch.
+    It may have a method `open_before(session, resources)`, called before any row flows with all that the plan writes.
     """
 
     @property

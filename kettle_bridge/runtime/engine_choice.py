@@ -16,7 +16,6 @@ from kettle_bridge.planner.planner import make_plan
 from kettle_bridge.planner.replacements import refuse_replacements_on_pdi
 from kettle_bridge.planner.request import Request
 from kettle_bridge.planner.survey import survey
-from kettle_bridge.runtime.start_up import start_steps
 from kettle_bridge.values.fields import RowMeta
 
 # From an output step and a position in its rows to the input step and column that only pass through to there.
@@ -72,12 +71,9 @@ def prepare(
 def _plan_or_reason(request: Request, inputs: Mapping[str, RowMeta], by_position: bool) -> tuple[Plan | None, str]:
     """The plan if there is one, and why the engine is chosen. It raises where neither engine will do."""
     asked = "it was asked for"
-    has_committed = start_steps(request)
     try:
         plan = make_plan(request, inputs, by_position)
     except KettleBridgeError as first:
-        if has_committed and isinstance(first, UnsupportedError):  # PDI would run the same script again
-            raise KettleBridgeError(f"{first}\nThe SQL at its start has run. To use PDI, name that engine.") from None
         if request.engine == "pdi":
             return None, asked
         # Planning stops at a step that fails, while a survey goes on to name all that lies behind it.

@@ -35,6 +35,15 @@ class Filter:
     # The rows of the input steps after the first, which every process gets whole.
     tables: Mapping[str, pa.Table] = field(default_factory=dict)
 
+    def __post_init__(self) -> None:
+        plan = self.prepared.plan
+        for write in (each for each in (plan.writes if plan else ()) if each.resources):
+            raise write.origin.unsupported(
+                "it writes, and Pig and Hive may run a task twice. End the transformation before this step with "
+                "--output-step, and store the rows in your script.",
+                "a step that writes, in a filter",
+            )
+
     @property
     def sent(self) -> pa.Schema:
         return next(iter(self.prepared.input_schemas.values()))

@@ -72,7 +72,7 @@ class QueryReader:
     def needs(self) -> tuple[str, ...]:
         return self.connection.needs
 
-    def open(self, session: Session, resources: Sequence[Resource]) -> None:
+    def open_before(self, session: Session, resources: Sequence[Resource]) -> None:
         """Start now if the run writes a table that the query names: in PDI it starts before any row is written."""
         written = {
             each.name.rpartition(".")[2] for each in resources if each.access is Access.WRITE and each.connection

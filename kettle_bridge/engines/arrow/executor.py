@@ -99,6 +99,10 @@ class _Execution:
                 runner.open(self.session)
             if runner.waiting_ports and not getattr(operator, "fork", None):
                 waits.update(upstream_of(operator.inputs[port] for port in runner.waiting_ports))
+        written = [resource for write in self.plan.writes for resource in write.resources]
+        for scan in (each for each in self.plan.operators if isinstance(each, Scan) and written):
+            with _blaming(scan):
+                getattr(scan.reader, "open_before", lambda *_: None)(self.session, written)
         for leaf in sorted((o for o in self.plan.operators if not o.inputs), key=waits.__getitem__):
             if isinstance(leaf, Source):
                 yield self.emit(leaf, _leaf_batches(leaf, inputs[leaf.name]))
