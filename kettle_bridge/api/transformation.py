@@ -9,11 +9,12 @@ from typing import TYPE_CHECKING, Any
 import pyarrow as pa
 
 from kettle_bridge.api.given_tables import given_tables
+from kettle_bridge.api.loading import Source, load_document
 from kettle_bridge.api.running import running
 from kettle_bridge.api.tables import as_reader, as_table, converter_like
 from kettle_bridge.documents.secrets import without_secrets
 from kettle_bridge.documents.settings import settings_for
-from kettle_bridge.documents.transformation import TransformationDocument, load_transformation
+from kettle_bridge.documents.transformation import TransformationDocument
 from kettle_bridge.engines.base import StepCounts
 from kettle_bridge.errors import KettleBridgeError, quoted, raise_together
 from kettle_bridge.planner.inputs import declared_fields
@@ -42,7 +43,7 @@ class Transformation:
     @classmethod
     def load(
         cls,
-        path: str | PathLike[str],
+        path: Source,
         input_step: str | Sequence[str] = "INPUT",
         output_step: str | Sequence[str] = "OUTPUT",
         parameters: Mapping[str, object] | None = None,
@@ -61,11 +62,12 @@ class Transformation:
         repository: str | PathLike[str] | None = None,
         rhino: str | None = None,
         memory_limit: int | str | None = None,
+        location: str | PathLike[str] | None = None,
     ) -> "Transformation":
         """Read the file and fix its settings. docs/python.md describes each option."""
         if engine not in ENGINES:
             raise KettleBridgeError(f"there is no engine '{engine}'; use one of {quoted(ENGINES)}.")
-        document = load_transformation(path)
+        document = load_document(path, location)
         named_inputs = None if isinstance(input_step, str) else list(input_step)
         named_outputs = None if isinstance(output_step, str) else list(output_step)
         problems: list[KettleBridgeError] = []

@@ -45,6 +45,12 @@ def load_called(options: Element, kind: str, resolve: Resolver, caller: Document
         raise MissingFileError(
             f"its file name uses {quoted(unset)}, which is not set. Pass it as a parameter or variable.", tuple(unset)
         )
+    remote = getattr(caller, "remote", None)
+    if remote and kind == "transformation" and not by_name and not re.match(r"file:|[A-Za-z]:|[\\/]", name):
+        try:
+            return remote.load(name if _OTHER_SCHEME.match(name) else f"{remote.folder}/{name}")
+        except KettleBridgeError as error:
+            raise KettleBridgeError(f"its {kind} {error}") from None
     if _OTHER_SCHEME.match(name):
         raise UnsupportedError(f"loading a {kind} from {name} is not supported; use a local file", "remote file")
     extension = EXTENSIONS[kind]
@@ -74,7 +80,8 @@ def own_variables(document: Document) -> dict[str, str]:
     kind = "Job" if isinstance(document, JobDocument) else "Transformation"
     variables = internal_variables(document.path, document.name, kind)
     if document.directory is None:
-        folder = variables["Internal.Entry.Current.Directory"]
+        remote = getattr(document, "remote", None)
+        folder = remote.folder if remote else variables["Internal.Entry.Current.Directory"]
     else:
         folder, variables[f"Internal.{kind}.Filename.Name"] = document.directory, ""
     names = (f"{kind}.Filename", f"{kind}.Repository", "Entry.Current")

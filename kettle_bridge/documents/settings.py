@@ -80,6 +80,9 @@ def settings_for(
     in_force = {name: given.get(name) or extra.get(name) or default for name, default in document.parameters.items()}
     kind = "Job" if isinstance(document, JobDocument) else "Transformation"
     visible = WITHOUT_A_JOB | properties | internal_variables(document.path, document.name, kind) | extra | in_force
+    if remote := getattr(document, "remote", None):
+        folders = ("Internal.Entry.Current.Directory", "Internal.Transformation.Filename.Directory")
+        visible |= {name: remote.folder for name in folders if name not in extra}
     environment = Environment(
         locale or _locale_in(system),
         timezone or system.get("user.timezone") or _machine_timezone(),

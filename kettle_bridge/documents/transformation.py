@@ -1,7 +1,7 @@
 """A `.ktr` file: steps, hops and parameters."""
 
 from collections import Counter, defaultdict
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
 from os import PathLike
@@ -34,6 +34,14 @@ class Hop:
     enabled: bool = True
 
 
+@dataclass(frozen=True)
+class Remote:
+    """Where a file lies that was loaded from a URI, and the way to load the files that it calls."""
+
+    folder: str  # a URI without a last slash
+    load: Callable[[str], "TransformationDocument"]
+
+
 @dataclass(frozen=True, eq=False)
 class TransformationDocument:
     path: Path
@@ -44,6 +52,7 @@ class TransformationDocument:
     root: Element = field(repr=False)
     source: bytes = field(repr=False)
     directory: str | None = None  # its folder in the repository that it was loaded from
+    remote: Remote | None = None
 
     @property
     def file(self) -> str:

@@ -12,14 +12,20 @@ MAX_DEPTH = 100
 
 def read_source(path: Path) -> bytes:
     if str(path).lstrip("\ufeff \t\r\n").startswith("<") or "\n" in str(path):
-        raise KettleBridgeError("the path is text, such as a file's XML, and not a file's name. Pass the name.")
+        raise KettleBridgeError(
+            "the path is text, such as a file's XML, and not a file's name. Pass the name, or the XML as bytes."
+        )
     try:
         with path.open("rb") as file:
             source = file.read(MAX_BYTES + 1)
     except OSError as error:
         raise KettleBridgeError(f"{path}: cannot be read: {error.strerror}. Check the path.") from None
+    return checked_source(source, str(path))
+
+
+def checked_source(source: bytes, file: str) -> bytes:
     if len(source) > MAX_BYTES:
-        raise KettleBridgeError(f"{path}: larger than the limit of {MAX_BYTES // 2**20} MB. Split it in Spoon.")
+        raise KettleBridgeError(f"{file}: larger than the limit of {MAX_BYTES // 2**20} MB. Split it in Spoon.")
     return source.lstrip()
 
 

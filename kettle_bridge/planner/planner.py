@@ -1,7 +1,7 @@
 """Plans a whole transformation, and reports all that stands in the way at once."""
 
 from collections.abc import Collection, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from kettle_bridge.documents.secrets import without_secrets
 from kettle_bridge.documents.settings import Settings
@@ -92,7 +92,7 @@ def make_plan(request: Request, inputs: Mapping[str, RowMeta], by_position: bool
     raise_together(planner.problems)
     plan = planner.plan()
     raise_together(unavailable_values(plan))
-    return plan
+    return replace(plan, memory_limit=settings.memory_limit)
 
 
 def plan_nested(

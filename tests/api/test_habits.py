@@ -1,7 +1,9 @@
 """What people try first, without reading the manual."""
 
+import io
 import subprocess
 import sys
+import zipfile
 from datetime import datetime
 from decimal import Decimal
 from importlib import metadata
@@ -56,6 +58,50 @@ def test_parameters_for_one_call(tmp_path):
     assert next(loaded.run_batches(NAMES, parameters={"WHO": "b"}))["who"].to_pylist() == ["b"]
     with pytest.raises(KettleBridgeError, match="declares no parameter 'HOW'"):
         loaded.run(NAMES, parameters={"HOW": 1})
+
+
+@pytest.fixture
+def caller(tmp_path):
+    """A transformation whose Mapping lies beside it."""
+    folder = tmp_path / "etl"
+    folder.mkdir()
+    inner = [step("MappingInput", "In"), greeting("Grüße"), step("MappingOutput", "Out")]
+    Ktr(inner, [("In", "Grüße"), ("Grüße", "Out")]).write(folder / "sub.ktr")
+    ends = {"mapping": {"main_path": True}}
+    mappings = {"input": ends, "output": ends, "parameters": {"inherit_all_vars": True}}
+    call = step("SimpleMapping", "Größe", filename="${Internal.Entry.Current.Directory}/sub.ktr", mappings=mappings)
+    return chain(call).write(folder / "main.ktr")
+
+
+def in_a_zip(path):
+    with zipfile.ZipFile(archive := path.parents[1] / "etl.zip", "w") as files:
+        for each in path.parent.iterdir():
+            files.write(each, f"etl/{each.name}")
+            each.unlink()
+    return f"zip:{archive.as_uri()}!/etl/main.ktr"
+
+
+@pytest.mark.parametrize(
+    "arguments",
+    [
+        lambda path: {"path": path.read_bytes(), "location": path},
+        lambda path: {"path": io.StringIO(path.read_text("utf-8").replace("UTF-8", "ISO-8859-1")), "location": path},
+        lambda path: {"path": path.open("rb")},
+        lambda path: {"path": path.as_uri()},
+        lambda path: {"path": in_a_zip(path)},
+        lambda path: {"path": path.read_bytes(), "location": in_a_zip(path)},
+    ],
+    ids=["bytes", "text", "file", "file URI", "zip URI", "bytes at a URI"],
+)
+def test_a_file_is_loaded_from_anywhere_with_its_sub_transformations(caller, arguments):
+    loaded = Transformation.load(**arguments(caller), variables={"WHO": "me"}, engine="arrow")
+    assert "Größe" in loaded.request.document.steps
+    assert loaded.run(NAMES)["who"].to_pylist() == ["me"]
+
+
+def test_a_missing_uri_is_named(tmp_path):
+    with pytest.raises(KettleBridgeError, match=r"nothing\.zip.* does not exist"):
+        Transformation.load(f"zip:{tmp_path.as_uri()}/nothing.zip!/x.ktr")
 
 
 def test_the_only_possible_ends_need_no_name(tmp_path):

@@ -33,6 +33,11 @@ _SINK_ID = re.compile(r"(Output|Writer|BulkLoader)(Plugin|Enhanced)?$", re.IGNOR
 
 
 def prepare_run(request: Request, inputs: Mapping[str, RowMeta], by_position: bool) -> PdiRun:
+    if request.document.remote and b"Internal." in request.document.source:
+        raise UnsupportedError(
+            f"{request.document.file}: on PDI, a file that names its own folder must be local. Copy the folder first.",
+            "remote file on PDI",
+        )
     configuration = Configuration(
         request.settings, find_install(request.kettle_home), request.java, request.java_options
     )
