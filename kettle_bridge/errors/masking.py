@@ -39,6 +39,7 @@ _WRITTEN_OUT = (
         r"""(?![='"])[^\s;&]{0,500}[^\s;&'",.:)])""",
         re.IGNORECASE,
     ),
+    re.compile(rf"<\w{{0,40}}{_KEY}>(?P<secret>[^<]{{1,500}})(?=<)", re.IGNORECASE),
     re.compile(r"\bEncrypted (?P<secret>-?[0-9a-f]{16,})"),
     re.compile(r"\bAuthorization['\"]?[:=] ?['\"]?(?:Bearer|Basic) (?P<secret>[\w.~+/=-]{1,4000})", re.IGNORECASE),
 )

@@ -10,6 +10,7 @@ from typing import Any
 import pyarrow as pa
 
 from kettle_bridge.cli.options import add_load_options, load_from, name_and_value, run_command
+from kettle_bridge.cli.parser import MaskingParser
 from kettle_bridge.documents.java_options import system_properties
 from kettle_bridge.documents.secrets import is_secret_name, redact
 from kettle_bridge.engines.host_columns import row_meta
@@ -43,7 +44,7 @@ def run_filter_command(language: type[Dialect], argv: Sequence[str] | None) -> i
 
 
 def make_parser(language: type[Dialect]) -> argparse.ArgumentParser:
-    parser = argparse.ArgumentParser(prog=language.program, description=language.summary)
+    parser = MaskingParser(prog=language.program, description=language.summary)
     add = parser.add_argument
     add("transformation", metavar="FILE.ktr")
     add("--schema", help=f"the columns that are sent, as in '{language.schema_example}' (default: the input step's)")
