@@ -1,12 +1,12 @@
 """The `kettle-bridge` command. Each subcommand is a module with `add_arguments` and `run`."""
 
-import argparse
 import logging
 import sys
 from collections.abc import Sequence
 from importlib import import_module
 
 from kettle_bridge.cli.options import run_command
+from kettle_bridge.cli.parser import MaskingParser
 
 COMMANDS = {
     "run": "run a job or a whole transformation, or a transformation on your own rows",
@@ -23,7 +23,7 @@ def main(argv: Sequence[str] | None = None) -> int:
     argv = sys.argv[1:] if argv is None else argv
     if argv[:1] and argv[0] in ("kitchen", "pan"):  # argparse cannot read their flags
         return run_command(lambda: import_module(f"{__package__}.pdi_scripts").run(argv[0], argv[1:]))
-    parser = argparse.ArgumentParser(prog="kettle-bridge", description="Run Kettle jobs and transformations.")
+    parser = MaskingParser(prog="kettle-bridge", description="Run Kettle jobs and transformations.")
     parser.add_argument("--version", action="version", version=_version() if "--version" in argv else "")
     commands = parser.add_subparsers(dest="command", required=True)
     for name, summary in COMMANDS.items():

@@ -21,6 +21,11 @@ class Environment:
         return (self.get(name) or "").upper() in ("Y", "YES", "TRUE", "1")
 
     @property
+    def is_utf8(self) -> bool:
+        """Whether Java's default encoding is UTF-8."""
+        return (self.get("file.encoding") or "UTF-8").upper() in ("UTF-8", "UTF8")
+
+    @property
     def has_old_rhino(self) -> bool:
         return self.rhino == RHINO_VERSIONS[0]
 

@@ -88,6 +88,8 @@ def convert(field: Field, target: FieldHolder) -> Expression:
     """Kettle's `target.convertData(field, value)`. The formats are the field's, unless text becomes a Timestamp."""
     if BINARY in (field.type, target.type) and STRING in (field.type, target.type):
         conversion.codec_for(field.holder.encoding)
+        if not field.holder.encoding and not field.holder.environment.is_utf8:
+            raise UnsupportedError("text as bytes is not supported if -Dfile.encoding is not UTF-8", "-Dfile.encoding")
     if field.holder.was_timestamp and target.type is TIMESTAMP:
         raise UnsupportedError(f"turning '{field.name}' from Timestamp to Date and back is not supported")
     if isinstance(field.value, Literal):

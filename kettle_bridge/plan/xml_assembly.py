@@ -8,6 +8,7 @@ from typing import Any
 import pyarrow as pa
 
 from kettle_bridge.errors import RowError, UnsupportedError
+from kettle_bridge.errors.masking import shown
 from kettle_bridge.plan.functions.xml_rows import LAST_CHARACTERS, escaped
 from kettle_bridge.plan.session import Session
 
@@ -109,4 +110,4 @@ def _parsed(text: str | None) -> Any:
     try:
         return etree.fromstring(_DECLARATION.sub("", text), etree.XMLParser(resolve_entities=False, no_network=True))
     except etree.XMLSyntaxError as error:
-        raise RowError(f"{text[:60]!r} is not XML: {error}.") from None
+        raise RowError(f"{shown(text, 60)} is not XML: {error}.") from None

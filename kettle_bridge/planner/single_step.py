@@ -12,9 +12,11 @@ from kettle_bridge.plan.operators import Operator
 from kettle_bridge.plan.stream import Stream
 from kettle_bridge.planner.copies import check_copies, check_placement, copies_of
 from kettle_bridge.planner.error_hops import route_errors
+from kettle_bridge.planner.java_properties import check_java_properties
 from kettle_bridge.planner.nesting import Nesting
 from kettle_bridge.steps.context import Routed, Step
 from kettle_bridge.steps.registry import find_step_type
+from kettle_bridge.steps.traits import Trait
 from kettle_bridge.values.fields import FieldHolder, new_field
 from kettle_bridge.values.types import STRING
 
@@ -55,6 +57,7 @@ def plan_step(
         raise origin.unsupported(message, definition.type)
     if settings.environment.flag("KETTLE_XML_EMPTY_TAG_YIELDS_EMPTY_VALUE"):
         raise origin.unsupported("KETTLE_XML_EMPTY_TAG_YIELDS_EMPTY_VALUE=Y changes how every option is read")
+    check_java_properties(origin, definition.options, Trait.HAS_EFFECTS in kind.traits, settings.environment)
     check_placement(origin, document, name)
     catches = kind.error_code is not None and document.error_target(name) is not None
     incoming = {hop: converted_again(rows, origin, catches) for hop, rows in incoming.items()}

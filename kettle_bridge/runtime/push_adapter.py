@@ -84,9 +84,9 @@ class PushAdapter:
         while isinstance(batch := self._tell(_HUNGRY), pa.RecordBatch):
             yield batch
             if not isinstance(run, ArrowRun):
-                from kettle_bridge.engines.pdi.run import SETTLE
+                from kettle_bridge.engines.pdi.run import FLUSH
 
-                yield batch.slice(0, 0).replace_schema_metadata(SETTLE)
+                yield batch.slice(0, 0).replace_schema_metadata(FLUSH)
 
     def _tell(self, news: object) -> object:
         self._to_caller.put(news)

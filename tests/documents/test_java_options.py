@@ -48,3 +48,11 @@ def test_those_that_change_javas_formats_are_refused(tmp_path, option):
         Transformation.load(path, engine="arrow", java_options=[option]).run(pa.table(ROWS))
     usual = ["-Djava.locale.providers=COMPAT,SPI"]
     assert Transformation.load(path, engine="arrow", java_options=usual).run(pa.table(ROWS)).num_rows == 2
+
+
+def test_another_default_encoding_is_refused_where_it_is_not_followed(tmp_path):
+    writer = step("TextFileOutput", encoding=None, file={"name": tmp_path / "out"})
+    for each in (writer, change_type("s", "Binary"), step("CheckSum", checksumtype="MD5", resultfieldName="sum")):
+        path = chain(each).write(tmp_path / "x.ktr")
+        with pytest.raises(UnsupportedError, match=r"file\.encoding"):
+            Transformation.load(path, engine="arrow", java_options=["-Dfile.encoding=Cp1252"]).run(pa.table(ROWS))

@@ -183,14 +183,18 @@ def _worker_options(arguments: argparse.Namespace, parser: argparse.ArgumentPars
 
 def _files(arguments: argparse.Namespace, request: Request) -> list[Path]:
     """The host puts them all in one folder, by their names."""
-    from kettle_bridge.engines.pdi.companions import find_companions
+    from kettle_bridge.engines.pdi.referenced_files import find_referenced_files
 
     document = request.document
     steps = [step.options for name, step in document.steps.items() if name not in request.input_steps]
-    companions, _ = find_companions(document, steps, request.settings.variables)
-    files = [companions.main, *sorted(companions.files), *(Path(file).absolute() for _, file in arguments.input)]
+    referenced_files, _ = find_referenced_files(document, steps, request.settings.variables)
+    files = [
+        referenced_files.main,
+        *sorted(referenced_files.files),
+        *(Path(file).absolute() for _, file in arguments.input),
+    ]
     files = list(dict.fromkeys(files))
-    if any(path.parent != companions.main.parent for path in companions.files):
+    if any(path.parent != referenced_files.main.parent for path in referenced_files.files):
         raise KettleBridgeError(f"{document.file}: needs files from other folders, which only --build can ship.")
     if len({path.name for path in files}) < len(files):
         raise KettleBridgeError(f"{document.file}: needs two files of the same name, which only --build can ship.")

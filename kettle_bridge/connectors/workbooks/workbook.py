@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from typing import IO, Protocol
 
 from kettle_bridge.errors import RowError
+from kettle_bridge.errors.masking import shown
 from kettle_bridge.jdk.strings import length
 from kettle_bridge.jdk.zones import DAY
 
@@ -75,4 +76,4 @@ def check_fits(place: Place, value: Value, rows: int, columns: int) -> None:
     if not (0 <= place[0] < rows and place[1] < columns):
         raise RowError(f"a sheet of this format ends at {rows:,} rows and {columns:,} columns. Split the rows.")
     if isinstance(value, str) and len(value) * 2 > _LONGEST_TEXT and length(value) > _LONGEST_TEXT:
-        raise RowError(f"a cell holds at most {_LONGEST_TEXT:,} characters, and {value[:40]!r}... has more. Cut it.")
+        raise RowError(f"a cell holds at most {_LONGEST_TEXT:,} characters, and {shown(value, 40)} has more. Cut it.")

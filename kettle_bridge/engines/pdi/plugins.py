@@ -4,7 +4,7 @@ from collections.abc import Iterable
 
 from kettle_bridge.documents.job import JobDocument, JobEntry
 from kettle_bridge.documents.transformation import StepDocument
-from kettle_bridge.engines.pdi.companions import Document
+from kettle_bridge.engines.pdi.referenced_files import Document
 from kettle_bridge.engines.pdi.runtime import Runtime
 from kettle_bridge.errors import UnsupportedError
 

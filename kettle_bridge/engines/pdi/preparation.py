@@ -9,13 +9,13 @@ from typing import Any
 from kettle_bridge.documents.element import Element
 from kettle_bridge.documents.install import find_install
 from kettle_bridge.documents.variables import substitute
-from kettle_bridge.engines.pdi.companions import Document, find_companions
 from kettle_bridge.engines.pdi.configuration import Configuration
 from kettle_bridge.engines.pdi.jvm import JavaError
 from kettle_bridge.engines.pdi.messages import condense
 from kettle_bridge.engines.pdi.metadata import decode_fields
 from kettle_bridge.engines.pdi.plugins import missing_plugins
-from kettle_bridge.engines.pdi.run import Inlet, Loadable, Outlet, PdiRun
+from kettle_bridge.engines.pdi.referenced_files import Document, find_referenced_files
+from kettle_bridge.engines.pdi.run import InputStep, OutputStep, PdiRun, Subgraph
 from kettle_bridge.engines.pdi.runtime import Runtime
 from kettle_bridge.engines.pdi.subgraph import cut
 from kettle_bridge.errors import KettleBridgeError, Origin, UnsupportedError, quoted, raise_together
@@ -61,7 +61,7 @@ class _Preparation:
             document.steps[name] for name in self.running if name not in {*self.blank, *request.input_steps}
         ]
         options = [step.options for step in self.working]
-        companions, self.inner = find_companions(document, options, request.settings.variables)
+        referenced_files, self.inner = find_referenced_files(document, options, request.settings.variables)
         unfed = [
             Origin(document.file, step.name).error("it gets its rows from outside. Name it as an input step too.")
             for step in self.working
@@ -69,27 +69,38 @@ class _Preparation:
         ]
         raise_together([*selection.problems, *unfed, *missing_plugins(runtime, document, self.working, self.inner)])
         xml = cut(document, self.running, self.blank, request.input_steps)
-        self.loadable = Loadable(xml, configuration.variables(document), companions)
+        self.subgraph = Subgraph(xml, configuration.variables(document), referenced_files)
 
     def finish(self, inputs: Mapping[str, RowMeta], by_position: bool) -> PdiRun:
         foreign = [holder.type for meta in inputs.values() for holder in meta if isinstance(holder.type, Foreign)]
         try:
-            with self.loadable.loaded(self.runtime) as run:
-                inlets = {name: self._inlet(run, name, inputs[name], by_position) for name in self.request.input_steps}
+            with self.subgraph.loaded(self.runtime) as run:
+                input_steps = {
+                    name: self._input_step(run, name, inputs[name], by_position) for name in self.request.input_steps
+                }
                 written = {name: self._written(run, name, foreign) for name in self.request.output_steps}
         except JavaError as error:
-            raise self._unloadable(error) from None
-        outlets = {name: self._outlet(name, RowMeta(holder for holder, _ in written[name])) for name in written}
-        untouched = self._untouched(inlets)
+            raise self._load_error(error) from None
+        output_steps = {
+            name: self._output_step(name, RowMeta(holder for holder, _ in written[name])) for name in written
+        }
+        untouched = self._untouched(input_steps)
         passed_through = {
             (name, at): untouched[key]
-            for name, outlet in outlets.items()
-            for at, (holder, maker) in enumerate(written[name][column] for column in outlet.columns)
+            for name, output_step in output_steps.items()
+            for at, (holder, maker) in enumerate(written[name][column] for column in output_step.columns)
             if (key := (maker, holder.name, holder.type)) in untouched
         }
-        relays = tuple(name for name in self.running if name not in outlets and self._only_feeds_others(name))
+        pure_steps = tuple(name for name in self.running if name not in output_steps and self._only_feeds_others(name))
         return PdiRun(
-            self.document.file, self.configuration, self.loadable, self.running, relays, inlets, outlets, passed_through
+            self.document.file,
+            self.configuration,
+            self.subgraph,
+            self.running,
+            pure_steps,
+            input_steps,
+            output_steps,
+            passed_through,
         )
 
     def _only_feeds_others(self, name: str) -> bool:
@@ -131,15 +142,15 @@ class _Preparation:
         listed |= {substitute(text, settings.variables) for text in listed}
         return bind(origin, RowMeta(holder for holder, _ in fields if holder.name in listed), host, by_position)
 
-    def _inlet(self, run: Any, name: str, host: RowMeta, by_position: bool) -> Inlet:
+    def _input_step(self, run: Any, name: str, host: RowMeta, by_position: bool) -> InputStep:
         bindings = self._bindings(run, name, host, by_position)
-        inlet = Inlet(
+        input_step = InputStep(
             RowMeta(binding.holder for binding in bindings),
             tuple(binding.column for binding in bindings),
             RowMeta(host[binding.column].changed(name=binding.holder.name) for binding in bindings),
         )
-        inlet.attach(run, name)
-        return inlet
+        input_step.attach(run, name)
+        return input_step
 
     def _written(self, run: Any, name: str, foreign: list[Foreign]) -> list[tuple[FieldHolder, str | None]]:
         try:
@@ -151,11 +162,11 @@ class _Preparation:
             raise
         return decode_fields(table, Origin(self.document.file, name), self.request.settings.environment, foreign)
 
-    def _outlet(self, name: str, written: RowMeta) -> Outlet:
+    def _output_step(self, name: str, written: RowMeta) -> OutputStep:
         definition, origin = self.document.steps[name], Origin(self.document.file, name)
         kind = find_step_type(definition.type)
         if name not in self.sinks or kind is None or kind.written_fields is None:
-            return Outlet(written, written, tuple(range(len(written))))
+            return OutputStep(written, written, tuple(range(len(written))))
         step = Step(origin, self.document, definition, self.request.settings, {})
         columns: dict[str, int] = {}
         for source, label in kind.written_fields(step, written.names):
@@ -164,9 +175,9 @@ class _Preparation:
                 raise origin.error(f"there is no field '{source}'; its rows have {quoted(written.names)}.")
             columns[unused_name(label, columns)] = column
         fields = RowMeta(written[column].changed(name=label) for label, column in columns.items())
-        return Outlet(written, fields, tuple(columns.values()))
+        return OutputStep(written, fields, tuple(columns.values()))
 
-    def _untouched(self, inlets: Mapping[str, Inlet]) -> dict[tuple[object, ...], tuple[str, int]]:
+    def _untouched(self, input_steps: Mapping[str, InputStep]) -> dict[tuple[object, ...], tuple[str, int]]:
         """The host's columns that no step which could change them mentions, by input step, field name and type."""
         elements = [
             step.options.child("fields/meta") if step.type == "SelectValues" else step.options
@@ -176,8 +187,8 @@ class _Preparation:
         words = _all_text(elements, self.inner)
         return {
             (name, holder.name, holder.type): (name, column)
-            for name, inlet in inlets.items()
-            for holder, column, arriving in zip(inlet.fields, inlet.columns, inlet.arriving, strict=True)
+            for name, input_step in input_steps.items()
+            for holder, column, arriving in zip(input_step.fields, input_step.columns, input_step.arriving, strict=True)
             if holder.type == arriving.type and not re.search(rf"(?<!\w){re.escape(holder.name.lower())}(?!\w)", words)
         }
 
@@ -188,10 +199,10 @@ class _Preparation:
         except JavaError as error:
             raise Origin(self.document.file, step).error(condense(str(error))) from None
 
-    def _unloadable(self, error: JavaError) -> KettleBridgeError:
+    def _load_error(self, error: JavaError) -> KettleBridgeError:
         """PDI does not say which step it could not read, so each is tried alone."""
         for name in (None, *self.running):
-            alone = replace(self.loadable, xml=cut(self.document, [name] if name else [], self.blank))
+            alone = replace(self.subgraph, xml=cut(self.document, [name] if name else [], self.blank))
             try:
                 with alone.loaded(self.runtime):
                     pass

@@ -24,7 +24,7 @@ from kettle_bridge.errors import KettleBridgeError
 # A small fixed young generation keeps memory flat, and one collector thread suits one JVM per worker.
 DEFAULT_JAVA_OPTIONS = "-Xms256m -Xmx2048m -Xmn128m -XX:+UseSerialGC"
 _IDLE_JVMS_KEPT = 2
-_HELPERS = ("Batch", "Fields", "Source", "Sink", "Supervisor", "Activity", "Run", "Results", "WholeRun", "Bridge")
+_HELPERS = ("Batch", "Fields", "Source", "Sink", "Supervisor", "IdleDetector", "Run", "Results", "WholeRun", "Bridge")
 _OPENED_PACKAGES = (
     "java.io java.lang java.lang.reflect java.math java.net java.nio java.security java.time java.util "
     "java.util.concurrent sun.net.www.protocol.file sun.net.www.protocol.ftp sun.net.www.protocol.http "
@@ -70,7 +70,7 @@ class Runtime:
 
     def __init__(self, launch: Launch, spare_py4j_jar: bytes | None) -> None:
         self.borrowers = 0
-        self.spoiled = False
+        self.must_restart = False
         java = launch.java_command()
         scratch = Path(tempfile.mkdtemp(prefix="kettle-bridge-pdi-"))
         try:
@@ -101,12 +101,12 @@ class Runtime:
 
     def finish(self, run: Any) -> None:
         """Ends a `Run` or `WholeRun`. If it will not halt, the JVM is ended once no other run uses it."""
-        spoiled, self.spoiled = self.spoiled, True
+        must_restart, self.must_restart = self.must_restart, True
         if self.jvm.alive:
             with self.jvm.calling():
                 halted = run.close()
             self.jvm.release(run)
-            self.spoiled = spoiled or not halted
+            self.must_restart = must_restart or not halted
 
     def _initialise(self) -> Any:
         try:
@@ -145,7 +145,7 @@ def borrow(launch: Launch, spare_py4j_jar: bytes | None = None) -> Iterator[Runt
     finally:
         with _lock:
             runtime.borrowers -= 1
-            if runtime.spoiled and not runtime.borrowers:
+            if runtime.must_restart and not runtime.borrowers:
                 runtime.jvm.kill()
 
 

@@ -17,6 +17,7 @@ from kettle_bridge.engines.spark.physical_plan import Sink
 from kettle_bridge.engines.spark.rows import Rows
 from kettle_bridge.engines.spark.schemas import arrow_type
 from kettle_bridge.errors import KettleBridgeError, Origin, quoted
+from kettle_bridge.errors.masking import shortened
 from kettle_bridge.plan.expressions import Column
 from kettle_bridge.plan.operators import Compute, Operator, Write
 from kettle_bridge.plan.session import Participant, Session
@@ -125,4 +126,6 @@ class _Inserts(Participant):
         try:
             frame.write.insertInto(sink.table, overwrite=any(each.truncate for each, _ in writes))
         except Exception as error:
-            raise sink.origin.error(f"Spark could not write {sink.table}: " + str(error).strip()[:500]) from error
+            raise sink.origin.error(
+                f"Spark could not write {sink.table}: " + shortened(str(error).strip(), 500)
+            ) from error

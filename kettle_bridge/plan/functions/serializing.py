@@ -3,6 +3,7 @@
 import re
 
 from kettle_bridge.errors import RowError
+from kettle_bridge.errors.masking import shown
 from kettle_bridge.jdk.strings import from_units, to_units
 from kettle_bridge.plan.expressions import function
 from kettle_bridge.values.json_text import write_json
@@ -23,7 +24,7 @@ def json_string(text: str) -> str:
 @function(STRING)
 def xml_text(text: str, *, codec: str, in_attribute: bool) -> str:
     if control := re.search("[\x00-\x08\x0b\x0c\x0e-\x1f]", text):
-        raise RowError(f"{text[:100]!r} holds the character {control[0]!r}, which XML cannot. Remove it first.")
+        raise RowError(f"{shown(text, 100)} holds the character {control[0]!r}, which XML cannot. Remove it first.")
     codec = "utf-8" if codec.startswith("utf-16") else codec
     special = "&<\r" + '"\t\n' * in_attribute + _UNWRITTEN.get(codec, "\u0100-\uffff")
     units = to_units(text)

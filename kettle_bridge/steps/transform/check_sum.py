@@ -22,6 +22,8 @@ _ALGORITHMS = {"CRC32": "crc32", "ADLER32": "adler32", "MD5": "md5", "SHA-1": "s
     traits=Trait.ROW_BY_ROW,
 )
 def checksum(step: Step) -> Stream:
+    if not step.environment.is_utf8:
+        raise step.unsupported("a checksum is not supported if -Dfile.encoding is not UTF-8", "-Dfile.encoding")
     options, stream = step.options, step.input
     algorithm = _ALGORITHMS.get(options.text("checksumtype") or "")
     if algorithm is None:

@@ -16,7 +16,7 @@ import pytest
 import kettle_bridge
 from kettle_bridge import KettleBridgeError, StepError, Transformation
 from kettle_bridge.documents.install import find_install
-from kettle_bridge.engines.pdi.run import SETTLE
+from kettle_bridge.engines.pdi.run import FLUSH
 from kettle_bridge.runtime.engine_choice import prepare
 from tests.engines.pdi.support import (
     NUMBERS,
@@ -186,7 +186,7 @@ def test_an_input_that_asks_to_settle_gets_each_rows_results_before_the_next(tmp
     def rows():
         for n in range(30):
             yield pa.record_batch({"n": [n]})
-            yield NUMBERS.to_batches()[0].slice(0, 0).replace_schema_metadata(SETTLE)
+            yield NUMBERS.to_batches()[0].slice(0, 0).replace_schema_metadata(FLUSH)
             seen.append(len(results))
 
     for _, batch in prepared.run.execute({"INPUT": rows()}):

@@ -25,7 +25,7 @@ import org.pentaho.metastore.api.IMetaStore;
 import org.pentaho.metastore.stores.memory.MemoryMetaStore;
 import org.w3c.dom.Node;
 
-/** Python's way into PDI. */
+/** The object that Python calls: it starts PDI and loads transformations and jobs. */
 public class Bridge {
   private IMetaStore metaStore;
   private Map systemProperties;

@@ -19,20 +19,20 @@ import org.pentaho.di.trans.step.StepMeta;
 
 /** One run of a transformation. Python drives it from one thread, by calling poll and doing what it says. */
 public class Run {
-  private static final long POLL_MILLIS = 100L, SETTLE_MILLIS = 1L, STOP_MILLIS = 3000L;
+  private static final long POLL_MILLIS = 100L, FLUSH_MILLIS = 1L, STOP_MILLIS = 3000L;
 
   private final TransMeta meta;
   private final Object lock = new Object();
   private final List inputSteps = new ArrayList();
   private final List sources = new ArrayList();
   private final List sinks = new ArrayList();
-  private final Set relays = new HashSet();
+  private final Set pureSteps = new HashSet();
   private final Set pausedSources = new HashSet();
   private RandomAccessFile batchFile;
   private Trans trans;
   private Supervisor supervisor;
-  private Activity activity;
-  private boolean settled;
+  private IdleDetector idleDetector;
+  private boolean flushed;
   private boolean started;
   private String startFailure;
   private long deadline;
@@ -69,10 +69,10 @@ public class Run {
   }
 
   /** Names the steps that do nothing but feed others: an input ends early when those others have ended. */
-  public void addRelays(byte[] steps) {
+  public void addPureSteps(byte[] steps) {
     Object[][] rows = Batch.decode(steps, 0);
     for (int i = 0; i < rows.length; i++) {
-      relays.add(rows[i][0]);
+      pureSteps.add(rows[i][0]);
     }
   }
 
@@ -99,8 +99,8 @@ public class Run {
     for (int i = 0; i < inputSteps.size(); i++) {
       supervisor.discardInputOf(trans.getStepInterface((String) inputSteps.get(i), 0));
     }
-    activity = new Activity(trans, new ThreadGroup("kettle-bridge steps"));
-    activity.startSteps();
+    idleDetector = new IdleDetector(trans, new ThreadGroup("kettle-bridge steps"));
+    idleDetector.startSteps();
     started = true;
   }
 
@@ -108,8 +108,8 @@ public class Run {
   public String poll() throws InterruptedException, IOException {
     Batch batch = null;
     int output = 0;
-    if (!pausedSources.isEmpty() && !settled) {
-      settled = !hasQueuedInput() && activity.isIdle();
+    if (!pausedSources.isEmpty() && !flushed) {
+      flushed = !hasQueuedInput() && idleDetector.isIdle();
     }
     synchronized (lock) {
       for (int attempt = 0; batch == null; attempt++) {
@@ -118,19 +118,19 @@ public class Run {
           return "failed";
         }
         for (int i = 0; i < sinks.size() && batch == null; i++) {
-          batch = sink(i).take(finished || settled);
+          batch = sink(i).take(finished || flushed);
           output = i;
         }
         if (batch == null) {
-          if (settled) {
-            settled = false;
+          if (flushed) {
+            flushed = false;
             pausedSources.clear();
           }
           String news = finished ? "done" : inputWanted();
           if (news != null || attempt > 0) {
             return news == null ? "busy" : news;
           }
-          lock.wait(pausedSources.isEmpty() ? POLL_MILLIS : SETTLE_MILLIS);
+          lock.wait(pausedSources.isEmpty() ? POLL_MILLIS : FLUSH_MILLIS);
         }
       }
     }
@@ -149,9 +149,9 @@ public class Run {
   }
 
   /** Asks for no more of this input until the steps are idle and all rows written so far have been fetched. */
-  public void settle(int input) {
+  public void flush(int input) {
     pausedSources.add(sources.get(input));
-    activity.reset();
+    idleDetector.reset();
   }
 
   /** One row: the step that failed, or null, and PDI's words. */
@@ -164,8 +164,8 @@ public class Run {
     }
     stop();
     if (table.rows == 0) {
-      String step = supervisor.culprit();
-      String words = supervisor.complaints(step);
+      String step = supervisor.failedStep();
+      String words = supervisor.errorsOf(step);
       table.add(new Object[] {step, words.length() == 0 ? startFailure : words});
     }
     return table.encode();
@@ -236,7 +236,7 @@ public class Run {
     for (int i = 0; i < sources.size(); i++) {
       Source source = (Source) sources.get(i);
       if (source.wantsBatch() && !pausedSources.contains(source)) {
-        if (!supervisor.nobodyReads((String) inputSteps.get(i), relays)) {
+        if (!supervisor.nobodyReads((String) inputSteps.get(i), pureSteps)) {
           return "wants " + i;
         }
         source.offer(null);

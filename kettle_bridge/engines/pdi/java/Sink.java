@@ -9,7 +9,7 @@ import org.pentaho.di.trans.step.RowAdapter;
 /** Gathers the rows that an output step writes, and holds the step up while the host is behind. */
 public class Sink extends RowAdapter {
   private static final int BATCH_ROWS = 8192, BATCH_BYTES = 4 << 20, BATCHES_AHEAD = 2;
-  private static final long PATIENCE_MILLIS = 100L;
+  private static final long LONGEST_WAIT_MILLIS = 100L;
 
   public final String step;
   public volatile String problem;
@@ -62,7 +62,7 @@ public class Sink extends RowAdapter {
       lock.notifyAll();
       return (Batch) full.poll();
     }
-    if (filling == null || !last && System.currentTimeMillis() - fillingSince < PATIENCE_MILLIS) {
+    if (filling == null || !last && System.currentTimeMillis() - fillingSince < LONGEST_WAIT_MILLIS) {
       return null;
     }
     Batch partial = filling;
@@ -78,12 +78,12 @@ public class Sink extends RowAdapter {
 
   private void add(RowMetaInterface rowLayout, Object[] row) throws KettleValueException {
     if (rowLayout != layout) {
-      adopt(rowLayout);
+      useLayout(rowLayout);
     }
     for (int i = 0; i < types.length; i++) {
       Object value = layoutFields[i].convertToNormalStorageType(places[i] < row.length ? row[places[i]] : null);
       if (value != null && layoutFields[i].getType() != types[i]) {
-        throw misfit(rowLayout);
+        throw wrongLayout(rowLayout);
       }
       if (value != null && !classes[i].isInstance(value)) {
         throw new KettleValueException("Field '" + layoutFields[i].getName() + "' is declared as "
@@ -104,9 +104,9 @@ public class Sink extends RowAdapter {
   }
 
   /** Finds each promised field in the rows' own layout: by name when it has the same names, otherwise by place. */
-  private void adopt(RowMetaInterface rowLayout) throws KettleValueException {
+  private void useLayout(RowMetaInterface rowLayout) throws KettleValueException {
     if (rowLayout.size() != types.length) {
-      throw misfit(rowLayout);
+      throw wrongLayout(rowLayout);
     }
     boolean sameNames = true;
     for (int i = 0; i < types.length; i++) {
@@ -123,7 +123,7 @@ public class Sink extends RowAdapter {
     layout = rowLayout;
   }
 
-  private KettleValueException misfit(RowMetaInterface rowLayout) {
+  private KettleValueException wrongLayout(RowMetaInterface rowLayout) {
     return new KettleValueException("The step declares the fields " + fields + " but wrote a row of " + rowLayout
         + ". Add a Select Values step that fixes the fields and their types.");
   }

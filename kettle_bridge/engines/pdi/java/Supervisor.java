@@ -82,8 +82,8 @@ public class Supervisor extends StepAdapter {
     return finished.size() >= root.nrSteps();
   }
 
-  /** Whether further rows from the step would reach only steps that have ended. `relays` do nothing but feed others. */
-  public boolean nobodyReads(String stepName, Set relays) {
+  /** Whether further rows from the step would reach only steps that have ended. `pureSteps` do nothing but feed others. */
+  public boolean nobodyReads(String stepName, Set pureSteps) {
     List pending = new ArrayList();
     pending.add(stepName);
     for (int at = 0; at < pending.size(); at++) {
@@ -92,7 +92,7 @@ public class Supervisor extends StepAdapter {
         continue;
       }
       List next = root.getTransMeta().findNextSteps(root.getTransMeta().findStep(name));
-      if (next.isEmpty() || !relays.contains(name)) {
+      if (next.isEmpty() || !pureSteps.contains(name)) {
         return false;
       }
       for (int i = 0; i < next.size(); i++) {
@@ -110,23 +110,23 @@ public class Supervisor extends StepAdapter {
   }
 
   /** The step to blame, or null. Errors weigh most, because a step that is told to stop passes the word on. */
-  public String culprit() {
-    String culprit = null;
+  public String failedStep() {
+    String failedStep = null;
     int most = 0;
     for (int i = 0; i < root.nrSteps(); i++) {
       StepInterface step = root.getRunThread(i);
-      int blame = (step.getErrors() > 0L ? 4 : 0) + (complaints(step.getStepname()).length() > 0 ? 2 : 0)
+      int blame = (step.getErrors() > 0L ? 4 : 0) + (errorsOf(step.getStepname()).length() > 0 ? 2 : 0)
           + (step.getStepname().equals(stopper) ? 1 : 0);
       if (blame > most) {
         most = blame;
-        culprit = step.getStepname();
+        failedStep = step.getStepname();
       }
     }
-    return culprit;
+    return failedStep;
   }
 
   /** What the step, or with null the whole transformation, has logged as errors. */
-  public String complaints(String stepName) {
+  public String errorsOf(String stepName) {
     if (stepName == null) {
       return errorsLogged(root.getLogChannelId());
     }

@@ -195,8 +195,8 @@ public class WholeRun implements Runnable {
 
   /** One row: the step that failed or null, PDI's words, and Y if the steps had started. */
   public String failure() {
-    String step = supervisor == null || trans.getSteps() == null ? (String) null : supervisor.culprit();
-    String words = supervisor == null ? Supervisor.errorsLogged(job.getLogChannelId()) : supervisor.complaints(step);
+    String step = supervisor == null || trans.getSteps() == null ? (String) null : supervisor.failedStep();
+    String words = supervisor == null ? Supervisor.errorsLogged(job.getLogChannelId()) : supervisor.errorsOf(step);
     Batch table = Fields.textBatch(3);
     table.add(new Object[] {step, words.length() == 0 ? failure : words, started ? "Y" : "N"});
     return table.encode();

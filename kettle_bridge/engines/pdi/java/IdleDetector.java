@@ -8,8 +8,8 @@ import org.pentaho.di.core.exception.KettleException;
 import org.pentaho.di.trans.Trans;
 import org.pentaho.di.trans.step.StepInterface;
 
-/** Tells when a transformation has done all it can with the rows so far. PDI has no word for it, so this looks. */
-public class Activity extends Thread {
+/** Tells when a transformation has done all it can with the rows so far. PDI does not report that, so this polls. */
+public class IdleDetector extends Thread {
   // Rows may rightly lie in a hop, when their step waits for another hop. Then only time tells.
   private static final long STILL_MILLIS = 200L;
   private static final Pattern WAITS_FOR_ROWS = Pattern.compile("\\.BaseStep\\.(getRow|getRowFrom|putRow|putRowTo)$"
@@ -21,7 +21,7 @@ public class Activity extends Thread {
   private long lastLines = -1L;
   private long stillSince;
 
-  public Activity(Trans trans, ThreadGroup stepThreads) {
+  public IdleDetector(Trans trans, ThreadGroup stepThreads) {
     super(stepThreads, "kettle-bridge starts steps");
     this.trans = trans;
     this.stepThreads = stepThreads;

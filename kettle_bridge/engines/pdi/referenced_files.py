@@ -31,7 +31,7 @@ Document = TransformationDocument | JobDocument
 
 
 @dataclass
-class Companions:
+class ReferencedFiles:
     """The files are read when this is pickled, so a run on this machine alone never copies them."""
 
     main: Path
@@ -98,11 +98,11 @@ class Companions:
         return xml
 
 
-def find_companions(
+def find_referenced_files(
     document: Document, steps: Iterable[Element], variables: Mapping[str, str]
-) -> tuple[Companions, list[Document]]:
+) -> tuple[ReferencedFiles, list[Document]]:
     """The files that these steps of the document name, and the transformations and jobs among them, at any depth."""
-    found, documents = Companions(Path(os.path.normpath(document.path))), []
+    found, documents = ReferencedFiles(Path(os.path.normpath(document.path))), []
     seen = {found.main}
     pending = [(found.main, list(steps), variables)]
     while pending:
@@ -120,7 +120,7 @@ def find_companions(
     return found, documents
 
 
-def _note_files(text: str, owner: Path, variables: Mapping[str, str], found: Companions) -> Path | None:
+def _note_files(text: str, owner: Path, variables: Mapping[str, str], found: ReferencedFiles) -> Path | None:
     """Adds the files that a setting may mean to `found`, and returns the file if it names just one."""
     uses_own_folder = bool(_OWN_FOLDER.search(text))
     location = substitute(text, variables) if len(text) < _LONGEST_PATH else ""

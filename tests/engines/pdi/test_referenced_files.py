@@ -9,8 +9,8 @@ import pytest
 from kettle_bridge import KettleBridgeError
 from kettle_bridge.documents.settings import settings_for
 from kettle_bridge.documents.transformation import load_transformation
-from kettle_bridge.engines.pdi import companions as module
-from kettle_bridge.engines.pdi.companions import find_companions
+from kettle_bridge.engines.pdi import referenced_files as module
+from kettle_bridge.engines.pdi.referenced_files import find_referenced_files
 from kettle_bridge.runtime.engine_choice import prepare
 from tests.engines.pdi.support import NUMBERS, load, mapping_step, sub_transformation
 from tests.support.ktr import chain, step
@@ -39,19 +39,19 @@ def project(tmp_path):
     return root
 
 
-def companions_of(project, *steps):
+def referenced_by(project, *steps):
     document = load_transformation(chain(*steps).write(project / "main/test.ktr"))
-    return find_companions(document, [document.root], settings_for(document, timezone="UTC").variables)[0]
+    return find_referenced_files(document, [document.root], settings_for(document, timezone="UTC").variables)[0]
 
 
 def test_only_the_files_and_folders_that_are_named_travel(project):
-    found = companions_of(project, mapping_step(f"{HERE}/../lib/sub.ktr"), step("Reader", folder=f"{HERE}/more"))
+    found = referenced_by(project, mapping_step(f"{HERE}/../lib/sub.ktr"), step("Reader", folder=f"{HERE}/more"))
     travelled = pickle.loads(pickle.dumps(found)).contents
     assert {path.name for path in travelled} == {"sub.ktr", "names.csv", "part.txt"}
 
 
 def test_a_worker_uses_its_own_files_only_if_they_are_the_same(project):
-    found = pickle.loads(pickle.dumps(companions_of(project, mapping_step(f"{HERE}/../lib/sub.ktr"))))
+    found = pickle.loads(pickle.dumps(referenced_by(project, mapping_step(f"{HERE}/../lib/sub.ktr"))))
     found.machine = "another"
     with found.in_place(b"") as (path, _):
         assert path == project / "main/test.ktr"
@@ -63,7 +63,7 @@ def test_a_worker_uses_its_own_files_only_if_they_are_the_same(project):
 
 def test_files_past_the_limit_must_be_on_the_worker(project, monkeypatch):
     monkeypatch.setattr(module, "MAX_BYTES", 100)
-    found = pickle.loads(pickle.dumps(companions_of(project, mapping_step(f"{HERE}/../lib/sub.ktr"))))
+    found = pickle.loads(pickle.dumps(referenced_by(project, mapping_step(f"{HERE}/../lib/sub.ktr"))))
     shutil.rmtree(project)
     with (
         pytest.raises(KettleBridgeError, match=r"needs .*names\.csv, which is not on this machine"),
