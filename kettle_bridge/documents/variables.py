@@ -2,6 +2,7 @@
 
 import ntpath
 import os
+import platform
 import posixpath
 import re
 import tempfile
@@ -19,6 +20,7 @@ MAX_LENGTH = 16 * 2**20
 _WINDOWS = re.compile(r"%%(.*?)%%", re.DOTALL)
 _UNIX = re.compile(r"\$\{([^}]*)\}")
 _BYTES = re.compile(r"\$\[([^\]]*)\]")
+_JAVA_MACHINES = {"x86_64": "x86_64" if platform.system() == "Darwin" else "amd64", "arm64": "aarch64"}
 
 
 def substitute(text: str, variables: Mapping[str, str], hex_bytes: bool = True) -> str:
@@ -72,6 +74,10 @@ def machine_variables(kettle_home: str | None = None) -> dict[str, str]:
     """The Java system properties that transformations commonly read, then `kettle.properties`."""
     system = {
         "java.io.tmpdir": tempfile.gettempdir(),
+        "os.name": {"Darwin": "Mac OS X", "Windows": f"Windows {platform.release()}"}.get(
+            name := platform.system(), name
+        ),
+        "os.arch": _JAVA_MACHINES.get(machine := platform.machine().lower(), machine),
         "user.home": str(Path.home()),
         "user.dir": os.getcwd(),
         "file.separator": os.sep,

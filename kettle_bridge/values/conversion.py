@@ -32,7 +32,7 @@ from kettle_bridge.values.types import (
 NUMERIC = (INTEGER, NUMBER, BIGNUMBER)
 COMPATIBLE_DATE_MASK = "yyyy/MM/dd HH:mm:ss.SSS"
 # Python's codecs that map every character as Java's do.
-_CODECS = re.compile(r"utf-8|utf-16-[bl]e|ascii|iso8859-([1-9]|1[35])|cp125[0-4]|cp(437|850|866)|koi8-r|mac-roman")
+_CODECS = re.compile(r"utf-8|utf-16-[bl]e|ascii|iso8859-([1-9]|1[35])|cp125[0-8]|cp(437|850|852|866)|koi8-r|mac-roman")
 _TRIMMED = {"left": str.lstrip, "right": str.rstrip, "both": str.strip}
 
 

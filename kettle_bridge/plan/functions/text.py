@@ -3,7 +3,7 @@
 from decimal import Decimal
 
 from kettle_bridge.errors import RowError
-from kettle_bridge.jdk import strings
+from kettle_bridge.jdk import charsets, strings
 from kettle_bridge.jdk.numbers import big_to_string, wrap_int
 from kettle_bridge.plan.expressions import function
 from kettle_bridge.values.types import BOOLEAN, INTEGER, STRING, ListOf
@@ -98,7 +98,7 @@ def first_with_prefix(pieces: list[str], *, prefix: str, remove_prefix: bool) ->
 @function(STRING, can_fail=False)
 def recode(text: str, *, written_as: str, read_as: str) -> str:
     """What is left of text after it was written in one of Python's codecs and read in another."""
-    return text.encode(written_as, "replace").decode(read_as, "replace")
+    return charsets.encode(text, written_as).decode(read_as, "replace")
 
 
 @function(STRING, can_fail=False)

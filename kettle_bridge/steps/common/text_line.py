@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 
 from kettle_bridge.documents.element import Element
 from kettle_bridge.errors import UnsupportedError
+from kettle_bridge.jdk.charsets import east_asian_codec, encode
 from kettle_bridge.languages.java_text import java_text_of
 from kettle_bridge.plan.conversion import as_string, is_missing
 from kettle_bridge.plan.expressions import Expression, Literal, when
@@ -95,7 +96,8 @@ class LineFormat:
         is_plain = codec == "utf-8" or ("?" not in marks and plain.encoded(marks) == marks.encode())
         is_plain &= all(cell.field.type is not BINARY and plain._own_codec(cell.field) == codec for cell in cells)
         is_plain &= all(_stored_codec(cell) == codec for cell in cells if cell.stored)
-        return plain if is_plain and not codec.startswith(_MARKED) else replace(plain, in_bytes=True)
+        is_wide = codec.startswith(_MARKED) or east_asian_codec(options.text("encoding"))
+        return plain if is_plain and not is_wide else replace(plain, in_bytes=True)
 
     @property
     def line_codec(self) -> str:
@@ -105,7 +107,7 @@ class LineFormat:
     def encoded(self, value: str) -> bytes:
         if self.codec == _MARKED:
             return f"\ufeff{value}".encode("utf-16-be") if value else b""
-        return value.encode(self.codec, "replace")
+        return encode(value, self.codec)
 
     def line(self, cells: Sequence[Cell], line_end: str = "") -> Expression:
         values = [self._cell(cell) for cell in cells] or [constant("")]
@@ -186,4 +188,4 @@ def _stored_codec(cell: Cell) -> str:
 
 
 def _codec(encoding: str | None) -> str:
-    return _MARKED if (encoding or "").upper() == "UTF-16" else codec_for(encoding)
+    return _MARKED if (encoding or "").upper() == "UTF-16" else east_asian_codec(encoding) or codec_for(encoding)

@@ -1,4 +1,5 @@
 from kettle_bridge.documents.element import to_int
+from kettle_bridge.jdk.charsets import east_asian_codec
 from kettle_bridge.jdk.strings import java_trim
 from kettle_bridge.languages.java_text import java_text_of
 from kettle_bridge.plan.expressions import Expression, Literal
@@ -27,7 +28,7 @@ def concat_fields(step: Step) -> Stream:
     options, stream, encoding = step.options, step.input, step.options.text("encoding")
     cells = listed_cells(step, stream, encoding)
     format = LineFormat.of(step, cells)
-    if format.encoded("a") != b"a":
+    if format.encoded("a") != b"a" or east_asian_codec(encoding):
         raise step.unsupported(f"the encoding {encoding} is not supported")
     if options.flag("file/fast_dump") and any(stored_text(stream, cell.field) for cell in cells):
         raise step.unsupported(

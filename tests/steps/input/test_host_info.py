@@ -33,3 +33,14 @@ def test_the_name_is_that_of_the_address_which_is_not_loopback(tmp_path, monkeyp
         assert information(tmp_path, "Hostname", "arrow") == "etl.example"
     finally:
         host.host_name.cache_clear()
+
+
+@pytest.mark.pdi
+def test_the_operating_system_has_javas_name(tmp_path):
+    ktr = chain(
+        step(
+            "GetVariable", fields={"field": [{"name": "value", "variable": "${os.name} ${os.arch}", "type": "String"}]}
+        )
+    )
+    ours, pdi = (Transformation.load(ktr.write(tmp_path / "x.ktr"), engine=engine) for engine in ("arrow", "pdi"))
+    assert ours.run(pa.table({"n": [1]})) == pdi.run(pa.table({"n": [1]}))

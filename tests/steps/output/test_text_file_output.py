@@ -55,6 +55,13 @@ def test_separators_line_ends_and_encodings(oracle):
     check_written(oracle, fan_out(grid(), *sinks))
 
 
+def test_other_alphabets(oracle):
+    rows = grid([["中文 表 功 —―⊕♁ˍ😀", 1], ['日本語ｶﾅ|ポ"', 2], ["שלום سلام ąčő", None]], 名="String", n="Integer")
+    names = "GBK GB2312 Big5 Shift_JIS EUC-JP windows-1255 windows-1256 windows-1257 IBM852".split()
+    sinks = [text_file(name, encoding=name, separator="|", enclosure_fix_disabled=False) for name in names]
+    check_written(oracle, fan_out(rows, *sinks))
+
+
 def test_binary_and_timestamp_fields(oracle):
     rows = grid([["é;x", "2024-02-29 13:05:09.000123"], [None, None]], raw="Binary", t="Timestamp")
     listed = [{"name": "raw", "length": 2}, {"name": "t", "format": "HH:mm:ss.SSS", "length": 20}]

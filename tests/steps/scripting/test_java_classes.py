@@ -109,3 +109,8 @@ def test_every_listed_member_exists(tmp_path):
 def test_the_rest_is_refused_by_name(tmp_path, expression, named):
     with pytest.raises(UnsupportedError, match=re.escape(named)):
         run(tmp_path, f"var v = {expression};")
+
+
+def test_a_field_in_compatibility_mode_replaces_with_null_or_a_field(oracle):
+    expressions = ["s.Clone().replace('n', null).isNull()", "s.getString() && s.Clone().replace('n', s.getString())"]
+    assert "outputs" in oracle.check(attempts(expressions, compatible=True), ROWS.select(["s"]))

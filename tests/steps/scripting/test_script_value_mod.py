@@ -174,7 +174,7 @@ def test_generated_values(oracle, rows):
         ("var v = 1\n/* Rhino wants a semicolon */ v++", "syntax"),
         ("var v = `a`;", "template string"),
         ("/(?<=a)b/.test(s);", "regular expression"),
-        ("getVariable('os.name', '');", "only PDI knows"),
+        ("getVariable('os.version', '');", "only PDI knows"),
         ("var v = " + "(" * 3000 + "1" + ")" * 3000, "nesting"),
     ],
 )

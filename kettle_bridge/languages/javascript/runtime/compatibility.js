@@ -195,7 +195,10 @@ class Value extends JavaObject {
   }
 
   replace(old, fresh) {
-    return changeText(this, (text) => `${new JavaString(text).replace(old, fresh)}`);
+    if (fresh === null && typeof old === "string") return changeText(this, () => null);
+    const texts = [old, fresh].map((each) => (each instanceof Value ? each.getString() : each));
+    if (old instanceof Value !== fresh instanceof Value) refuse("replace with one field and one text");
+    return changeText(this, (text) => `${new JavaString(text).replace(...texts)}`);
   }
 
   dat2str(mask) {
