@@ -30,25 +30,32 @@ _BORROWED = ("quotes", "reserved", "upper_case", "qualified", "truncate", "optio
 _PLAIN_ATTRIBUTES = {"SUPPORTS_BOOLEAN_DATA_TYPE": "Y", "SUPPORTS_TIMESTAMP_DATA_TYPE": "Y"}  # as Spoon sets them
 
 
+class UndefinedConnectionError(KettleBridgeError):
+    """This machine lacks the `shared.xml` or `jdbc.properties` that defines it. Analysis can go on with `stand_in`."""
+
+    def __init__(self, message: str, stand_in: Connection | None = None) -> None:
+        super().__init__(message)
+        self.stand_in = stand_in
+
+
 def find_connection(document: Document, settings: Settings, name: str | None) -> Connection:
     """The connection that a step or job entry names. It reads no more than `shared.xml` and `jdbc.properties`."""
     if not name:
         raise KettleBridgeError("no database connection is chosen. Choose one in Spoon.")
     element, given = connection_element(document, settings, name), replacement_for(settings.connections, name)
+    generic = Connection(name, dialects()["GENERIC"], attributes=_PLAIN_ATTRIBUTES, environment=settings.environment)
     if element is None and given is None:
         known = [each.text("name") for each in document.root.all("connection")]
-        raise KettleBridgeError(
+        raise UndefinedConnectionError(
             f"there is no connection '{name}' in the file (it has {quoted(known)}) or in shared.xml. "
-            f"Pass it with connections= or --connection {name}=URL."
+            f"Pass it with connections= or --connection {name}=URL.",
+            generic,
         )
 
     def resolve(text: str | None) -> str:
         return substitute(text or "", settings.variables)
 
-    if element is None:
-        own = Connection(name, dialects()["GENERIC"], attributes=_PLAIN_ATTRIBUTES, environment=settings.environment)
-    else:
-        own = _declared(element, resolve, settings)
+    own = generic if element is None else _declared(element, resolve, settings)
     if given is not None:
         return _at_url(own, resolve(given)) if isinstance(given, str) else _in_catalog(own, given)
     assert element is not None
@@ -157,9 +164,10 @@ def _from_jndi(own: Connection, name: str, settings: Settings) -> Connection:
         if url:
             password = decrypted(password, settings.variables)
             return replace(own, url=url.strip(), user=user, password=password, driver=driver.strip(), options={})
-    raise KettleBridgeError(
+    raise UndefinedConnectionError(
         f"connection '{own.name}': no jdbc.properties in {quoted(roots)} defines the JNDI name '{name}'. "
-        f"Set KETTLE_JNDI_ROOT to its folder, or pass --connection {own.name}=URL."
+        f"Set KETTLE_JNDI_ROOT to its folder, or pass --connection {own.name}=URL.",
+        own,
     )
 
 

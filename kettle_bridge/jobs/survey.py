@@ -150,6 +150,7 @@ class _Walk:
             found = survey(Request(document, settings, (), (), "arrow"))
             if values is variables:
                 self.found.resources += [(str(Origin(document.file, name)), each) for name, each in found.resources]
+                self.found.warnings += found.warnings
                 for name in found.unset_variables:
                     self._unset(name, document.file)
             return [*found.problems, *found.refusals]

@@ -112,6 +112,7 @@ def plan_nested(
             planner.add(name, PlannedStep({}, rows))
         planner.plan_others(inputs)
         raise_together(planner.problems)
+    caller.warnings += [warning for planned in planner.planned.values() for warning in planned.warnings]
     caller.effects += planner.effects()
     results = {name: planner.planned[name].written for name in outputs}
     return {name: Stream(rows.operator, rows.fields, caller.origin) for name, rows in results.items()}

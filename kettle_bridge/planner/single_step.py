@@ -31,6 +31,7 @@ class PlannedStep:
     rejected: Stream | None = None
     effects: tuple[Operator, ...] = ()
     fields_unknown: bool = False
+    warnings: tuple[str, ...] = ()
 
     @property
     def ends(self) -> list[Operator]:
@@ -93,7 +94,9 @@ def plan_step(
         raise origin.error(" ".join(str(error).split())) from None
     except RecursionError:
         raise origin.unsupported("its settings are nested too deeply") from None
-    planned = PlannedStep(incoming, written, targets, rejected, tuple(step.effects), step.fields_unknown)
+    planned = PlannedStep(
+        incoming, written, targets, rejected, tuple(step.effects), step.fields_unknown, tuple(step.warnings)
+    )
     if copies_of(document, name, settings) > 1:
         check_copies(origin, list(incoming.values()), planned.ends)
     return planned

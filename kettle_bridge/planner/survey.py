@@ -52,6 +52,10 @@ class Survey:
         return list(dict.fromkeys(found))
 
     @property
+    def warnings(self) -> list[str]:
+        return list(dict.fromkeys(each for planned in self.outline.planned.values() for each in planned.warnings))
+
+    @property
     def unset_variables(self) -> list[str]:
         """The variables without a value in the options and connections of the steps that run."""
         document = self.outline.document

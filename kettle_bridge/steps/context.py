@@ -59,6 +59,7 @@ class Step:
     started: int = 0  # when planning began, in milliseconds since 1970
     rejection: Rejection | None = None
     effects: list[Operator] = field(default_factory=list)
+    warnings: list[str] = field(default_factory=list)  # offline: what this machine would need for a run
     _merged: dict[tuple[str, ...], Stream] = field(default_factory=dict)
 
     @property

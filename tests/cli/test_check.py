@@ -62,6 +62,13 @@ def test_an_ordinary_file_is_checked_as_a_whole_run(command, tmp_path):
     assert json.loads(command("check", chain().write(path), "--json").out)["whole"] is False
 
 
+def test_a_connection_that_this_machine_lacks_is_a_warning(command, tmp_path):
+    path = file_to_file(step("TableOutput", connection="shared", table="t", commit=100)).write(tmp_path / "x.ktr")
+    report = json.loads(command("check", path, "--json").out)
+    assert (report["whole"], report["problems"]) == (True, [])
+    assert "--connection shared=URL" in report["warnings"][0]
+
+
 def test_a_guessed_type_is_marked(command, tmp_path):
     path = chain(select("anything"), constant(a="a")).write(tmp_path / "x.ktr")
     assert "anything: String (a guess)\n  a: String\n" in command("check", path).out

@@ -66,7 +66,7 @@ def transformation_report(path: Path, arguments: argparse.Namespace) -> Report:
             "partitioning": None if stretch.problems else _partitioning(request, stretch),
             "resources": findings.resources(used if is_stretch else whole.resources),
             "unset_variables": found.unset_variables if is_stretch else sorted(whole.unset_variables),
-            "warnings": [] if is_stretch else messages(whole.warnings),
+            "warnings": messages(found.warnings if is_stretch else whole.warnings),
             "problems": messages([*problems, *_without_engine(engine, reason, refusals)]),
         }
 

@@ -12,7 +12,7 @@ from kettle_bridge.connectors.databases.driver import DatabaseError
 from kettle_bridge.connectors.databases.scripts import between_marks, statements_of
 from kettle_bridge.connectors.databases.statements import Script, StartedScripts
 from kettle_bridge.connectors.databases.transaction import check_driver
-from kettle_bridge.documents.connections import find_connection, replacement_for
+from kettle_bridge.documents.connections import UndefinedConnectionError, find_connection, replacement_for
 from kettle_bridge.documents.database import Connection
 from kettle_bridge.errors import KettleBridgeError, UnsupportedError
 from kettle_bridge.plan.expressions import Column, Expression
@@ -36,7 +36,13 @@ class _Rehearsed(Exception):
 def connection_of(step: Step, name: str | None = None) -> Connection:
     """The connection that the step's `<connection>` names. It opens nothing."""
     with _blaming(step):
-        connection = find_connection(step.document, step.settings, name or step.options.text("connection"))
+        try:
+            connection = find_connection(step.document, step.settings, name or step.options.text("connection"))
+        except UndefinedConnectionError as error:
+            if not step.offline or error.stand_in is None:
+                raise
+            step.warnings.append(f"{step.origin.file}: {error}")
+            return error.stand_in
         if not step.offline:
             check_driver(connection)
     return connection

@@ -8,6 +8,7 @@ from kettle_bridge.documents.secrets import redact
 from kettle_bridge.errors import quoted
 from kettle_bridge.jdk.environment import RHINO_VERSIONS
 from kettle_bridge.languages.javascript import names
+from kettle_bridge.languages.javascript.compiler.script import CompiledScript, compile_script
 from kettle_bridge.languages.javascript.context import Surroundings
 from kettle_bridge.languages.javascript.program import JavaScript
 from kettle_bridge.languages.javascript.rewriting import rewritten
@@ -15,14 +16,15 @@ from kettle_bridge.languages.javascript.state import is_row_by_row
 from kettle_bridge.languages.javascript.syntax import parse_script, parts
 from kettle_bridge.languages.javascript.usage import Usage, reaching
 from kettle_bridge.plan.conversion import as_string, is_missing
-from kettle_bridge.plan.expressions import Column, Literal, when
+from kettle_bridge.plan.expressions import Case, Column, Literal, when
+from kettle_bridge.plan.functions.logic import fail
 from kettle_bridge.plan.operators import External, Write
-from kettle_bridge.plan.stream import Field, Problem, Stream
+from kettle_bridge.plan.stream import Field, Problem, Stream, union
 from kettle_bridge.steps.context import PDI_ONLY_VARIABLE, Step
 from kettle_bridge.steps.registry import step_type
 from kettle_bridge.steps.traits import Trait
 from kettle_bridge.values.fields import FieldHolder, precision_of, retyped, unused_name
-from kettle_bridge.values.types import STRING, TIMESTAMP, Foreign, KettleType
+from kettle_bridge.values.types import BOOLEAN, STRING, TIMESTAMP, Foreign, KettleType
 
 _START, _MAIN, _END = 1, 0, 2
 
@@ -96,6 +98,43 @@ class _Planner:
     def plan(self) -> Stream:
         self.check()
         self.normalise()
+        compiled = self.compile()
+        if compiled is None:
+            return self.on_engine()
+        if compiled.inexact is None:
+            return self.on_expressions(compiled, compiled.rows)
+        self.rows, exact = compiled.rows.split(compiled.inexact)
+        return union([self.on_expressions(compiled, exact), self.on_engine()], self.step.origin)
+
+    def compile(self) -> CompiledScript | None:
+        """Analysis keeps the script whole, and an error hop needs all rows to fail in one place."""
+        start, main, end, *_ = self.usage.scripts
+        if self.step.offline or parts(start.root) or parts(end.root) or (self.is_compatible and self.bound):
+            return None
+        if any(source.get("variable") is None for source in self.result_sources().values()):
+            return None
+        fields = [self.rows.fields[position] for position in self.bound]
+        outputs = [(output.variable, output.type) for output in self.outputs]
+        compiled = compile_script(main, self.rows, fields, outputs, self.surroundings())
+        return None if compiled and compiled.inexact and self.step.has_error_hop else compiled
+
+    def on_expressions(self, compiled: CompiledScript, rows: Stream) -> Stream:
+        if compiled.failures:
+            failures = tuple((fails, fail(message=why, returns=BOOLEAN)) for fails, why in compiled.failures)
+            rows, _ = rows.compute(Case(failures, Literal(True, BOOLEAN)))
+        if compiled.skips:
+            # A row that failed has to reach the error hop.
+            skips = compiled.skips
+            for fails, _ in compiled.failures if self.step.has_error_hop else ():
+                skips = when(fails, Literal(False, BOOLEAN), skips)
+            _, rows = rows.split(skips)
+        values = {position: field.value for position, field in enumerate(rows.fields)}
+        made = {output.position: value for output, value in zip(self.outputs, compiled.results, strict=True)}
+        for position in self.result_sources():
+            rows, values[position] = rows.compute(made[position], self.holders[position].name)
+        return rows.select(Field(holder, values[position]) for position, holder in enumerate(self.holders))
+
+    def on_engine(self) -> Stream:
         fields = [self.rows[self.rows.names[position]] for position in self.arguments]
         sources = self.result_sources()
         results = {position: Column(self.holders[position].type, self.holders[position].name) for position in sources}
