@@ -8,9 +8,10 @@ def test_load(database, oracle):
 import datetime
 import hashlib
 import sqlite3
-from contextlib import closing
+from contextlib import closing, contextmanager
 from dataclasses import replace
 from decimal import Decimal
+from itertools import zip_longest
 
 import pyarrow as pa
 import pytest
@@ -161,10 +162,23 @@ def _order(row):
 
 def _assert_same(got, expected, *names):
     rows_oracle.assert_same(got, expected, *names)
-    assert got.get("tables") == expected.get("tables"), " against ".join(names)
+    _assert_equal(got.get("tables"), expected.get("tables"), " against ".join(names))
 
 
-def _serve(server):
+def _assert_equal(got, expected, where):
+    """It names the first row that differs, since pytest takes long to compare large tables."""
+    if got != expected and isinstance(got, dict) and isinstance(expected, dict) and got.keys() == expected.keys():
+        for name, rows in got.items():
+            _assert_equal(rows, expected[name], f"{where}, table {name}")
+    if got != expected and isinstance(got, list) and isinstance(expected, list):
+        got, expected = next(pair for pair in zip_longest(got, expected) if pair[0] != pair[1])
+    if got != expected:
+        raise AssertionError(f"{where}: {got} against {expected}")
+
+
+@contextmanager
+def serving(server):
+    """The server, started and with an empty database."""
     with server:
         with closing(server.connect()) as connection:
             connection.cursor().execute(f"CREATE DATABASE {NAME}")
@@ -173,12 +187,14 @@ def _serve(server):
 
 @pytest.fixture(scope="session")
 def postgresql_server():
-    yield from _serve(PostgreSQL())
+    with serving(PostgreSQL()) as server:
+        yield server
 
 
 @pytest.fixture(scope="session")
 def mariadb_server():
-    yield from _serve(MariaDB())
+    with serving(MariaDB()) as server:
+        yield server
 
 
 def _empty(kind, request):

@@ -146,8 +146,7 @@ class BatchTable:
                 return keys
         if returns_keys:
             return list(map(statement.run_for_key, rows.tolist()))
-        if len(rows):
-            self.database.execute_many(statement.sql, list(map(statement.parameters, rows.tolist())))
+        statement.run_each(rows)
         return []
 
     def join_condition(self, matches: Sequence[Match]) -> str:

@@ -78,6 +78,8 @@ class ChangeRun(TableRun[Change]):
         if operation < NOTHING:
             if self.program.jdbc_batch and not self.program.sends_at_once:
                 self._hold(operation, row)
+            elif operation == INSERT:
+                self.insert_row(self._statements[INSERT], row)
             else:
                 self._statements[operation].run(row)
             self._count(operation, 1)

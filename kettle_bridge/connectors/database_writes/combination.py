@@ -7,7 +7,7 @@ import numpy as np
 import pyarrow as pa
 
 from kettle_bridge.connectors.database_writes.batch_table import BatchTable
-from kettle_bridge.connectors.database_writes.key_cache import KeyCache, cache_keys, hash_codes
+from kettle_bridge.connectors.database_writes.key_cache import CacheKey, KeyCache, cache_keys, hash_codes
 from kettle_bridge.connectors.database_writes.program import TableProgram, TableRun
 from kettle_bridge.connectors.database_writes.statements import FirstRow, Match, Statement
 from kettle_bridge.connectors.database_writes.technical_keys import KeySource, generated_keys
@@ -47,7 +47,7 @@ class CombinationRun(TableRun[Combination]):
         fields = [values for _, values in inserted]
         if self._must_preload:
             self._preload(fields)
-        self._cache_keys = cache_keys(fields)
+        self._cache_keys = _cache_keys(fields)
         self._keys = LateIntegers(self.database, length)
         if program.hash_column:
             hashes = Values(self.database, _KEY, pa.array(_xor_of_hash_codes(fields), pa.int64()))
@@ -77,10 +77,10 @@ class CombinationRun(TableRun[Combination]):
             keys[row] = _present(to_integer(found[0], self._lookup.fields[0]))
         else:
             if self.program.keys.is_generated:
-                (keys[row],) = generated_keys([self._insert.run_for_key(row)])
+                (keys[row],) = generated_keys([self.insert_row(self._insert, row, returns_key=True)])
             else:
                 (keys[row],) = self.program.keys.take(self.session, self.database, self.table, 1)
-                self._insert.run(row)
+                self.insert_row(self._insert, row)
             self.lines.output += 1
         self._remember(self._cache_keys[row], int(keys[row]))
 
@@ -114,7 +114,7 @@ class CombinationRun(TableRun[Combination]):
                 keys[row] = cached[0]
         return True
 
-    def _remember(self, values: tuple[object, ...], key: int) -> None:
+    def _remember(self, values: CacheKey, key: int) -> None:
         if self.program.cache_size != -1:
             self._cache.entries[values] = (key,)
             if len(self._cache.entries) > self._cache.limit:
@@ -132,8 +132,13 @@ class CombinationRun(TableRun[Combination]):
         self.lines.input += len(keys)
         # A value of another type equals no row's.
         if len(keys) and [each.holder.type for each in stored] == [each.holder.type for each in fields]:
-            for values, key in zip(cache_keys(stored), comparison_keys(_KEY, keys), strict=True):
+            for values, key in zip(_cache_keys(stored), comparison_keys(_KEY, keys), strict=True):
                 self._remember(values, _present(key))
+
+
+def _cache_keys(fields: list[Values]) -> list[CacheKey]:
+    """Here values are compared as Kettle does, once their hash codes agree. So empty text equals null."""
+    return cache_keys(fields, [comparison_keys(values.holder, values) for values in fields])
 
 
 def _present(key: int | None) -> int:

@@ -123,7 +123,8 @@ class DimensionCopy:
             keys[rows[changed]] = resolved(overwritten[changed], keys)
             self.table.run(statements["close"], rows[turn[actions[turn] == "later"]])
             self.table.run(statements["overwrite"], rows[changed])
-            self.table.run(statements["punch"], rows[turn[punches[turn]]])
+            # A join could store a key's versions in another order, and of overlapping ones the first is found.
+            statements["punch"].run_each(rows[turn[punches[turn]]])
         return keys
 
     def _turns(self, rows: np.ndarray, inserts: np.ndarray) -> np.ndarray:

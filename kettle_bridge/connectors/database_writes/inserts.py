@@ -64,9 +64,9 @@ class InsertRun(TableRun[Insert]):
         if self._numbering:
             self._numbering.insert_row(self._statement, row, self._keys)
         elif self.program.returns_keys:
-            self._keys[row] = self._statement.run_for_key(row)
+            self._keys[row] = self.insert_row(self._statement, row, returns_key=True)
         else:
-            self._statement.run(row)
+            self.insert_row(self._statement, row)
 
     def write_together(self, table: BatchTable, rows: np.ndarray) -> bool:
         if self._numbering:
@@ -82,7 +82,7 @@ class InsertRun(TableRun[Insert]):
 
     def _write_pipelined(self, rows: np.ndarray) -> None:
         try:
-            self.database.execute_many(self._statement.sql, list(map(self._statement.parameters, rows.tolist())))
+            self._statement.run_each(rows)
         except RowError as error:
             raise self.failure(error) from None
 

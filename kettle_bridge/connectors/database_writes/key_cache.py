@@ -56,11 +56,11 @@ class KeyCache:
         self._is_grown = True
 
 
-def cache_keys(columns: Sequence[Values]) -> list[CacheKey]:
+def cache_keys(columns: Sequence[Values], compared: Sequence[Sequence[Any]] = ()) -> list[CacheKey]:
     codes = np.ones(len(columns[0]), np.uint32)
     for values in columns:
         codes = codes * np.uint32(31) + hash_codes(values)
-    return list(zip(codes.tolist(), *(values.listed for values in columns), strict=True))
+    return list(zip(codes.tolist(), *(compared or [values.listed for values in columns]), strict=True))
 
 
 def hash_codes(values: Values) -> np.ndarray:

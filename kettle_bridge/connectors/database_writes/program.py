@@ -14,7 +14,8 @@ from kettle_bridge.connectors.database_writes.description import TableWrite
 from kettle_bridge.connectors.database_writes.failures import RejectedRow, Tolerance, java_description
 from kettle_bridge.connectors.database_writes.mysql import MySQLTable
 from kettle_bridge.connectors.database_writes.postgresql import PostgreSQLTable
-from kettle_bridge.connectors.database_writes.statements import Match
+from kettle_bridge.connectors.database_writes.prepared_insert import PreparedInsert
+from kettle_bridge.connectors.database_writes.statements import Match, Statement
 from kettle_bridge.connectors.database_writes.values import Values
 from kettle_bridge.connectors.databases.client import Database
 from kettle_bridge.connectors.databases.driver import DatabaseError
@@ -69,6 +70,7 @@ class TableRun(Generic[ProgramT]):
         self.values: list[Values] = []  # of the batch's arguments
         self.rejected: dict[int, tuple[str | None, str | None, str | None]] = {}
         self._batch_tables: dict[str, BatchTable | None] = {}
+        self._prepared: dict[str, PreparedInsert] = {}
         self.database.connect()
 
     def write(self, length: int) -> list[pa.Array]:
@@ -163,6 +165,18 @@ class TableRun(Generic[ProgramT]):
                 self.write_row(row)
         except RowError as error:
             self.reject(row, error)
+
+    def insert_row(self, statement: Statement, row: int, returns_key: bool = False) -> int | None:
+        table = self.catalog_entry() if self.program.tolerance else None
+        if not (isinstance(table, PostgreSQLTable) and table.counts_rows):
+            if returns_key:
+                return statement.run_for_key(row)
+            statement.run(row)
+            return None
+        if statement.sql not in self._prepared:
+            width = len(statement.assigned)
+            self._prepared[statement.sql] = PreparedInsert(self.database, statement.sql, width, returns_key)
+        return self._prepared[statement.sql].run(statement.parameters(row))
 
     def reject(self, row: int, error: RowError) -> None:
         tolerance = self.program.tolerance

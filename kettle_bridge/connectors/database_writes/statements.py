@@ -58,6 +58,10 @@ class Statement:
     def run(self, row: int) -> None:
         self.database.execute(self.sql, self.parameters(row))
 
+    def run_each(self, rows: np.ndarray) -> None:
+        if len(rows):
+            self.database.execute_many(self.sql, list(map(self.parameters, rows.tolist())))
+
     def run_for_key(self, row: int) -> int | None:
         return self.database.insert(self.sql, self.parameters(row))
 
