@@ -43,10 +43,12 @@ def _names(document: Document, settings: Settings) -> list[tuple[str, list[str],
         return []
     connections = {each.text("name") or each.value for each in document.root.walk() if each.tag == "connection"}
     tables = set()
-    for lookup in (each for each in document.root.all("step") if each.text("type") == "DBLookup"):
-        schema, table = (
-            substitute(lookup.text(f"lookup/{tag}") or "", settings.variables) for tag in ("schema", "table")
-        )
+    for step in document.root.all("step"):
+        reads_dimension = step.text("type") == "DimensionLookup" and not step.flag("update")
+        if step.text("type") != "DBLookup" and not reads_dimension:
+            continue
+        lookup = step if reads_dimension else step.child("lookup")
+        schema, table = (substitute(lookup.text(tag) or "", settings.variables) for tag in ("schema", "table"))
         tables |= {table, f"{schema}.{table}" if schema else table}
     return [
         (option, list(given), {name.lower() for name in known if name and name.strip()})

@@ -123,7 +123,7 @@ class Database:
         def run(engine, batch_rows=None):
             given = options | {"variables": self.reset(sql) | options.get("variables", {})}
             ending = rows_oracle.outcome(path, inputs, engine, ordered, given, batch_rows)
-            return ending if "fails_in" in ending else ending | {"tables": (observe or Database.tables)(self)}
+            return ending if "fails_in" in ending else ending | {"tables": observe(self) if observe else self.tables()}
 
         expected = run("pdi") if live else oracle.expected(key, lambda: run("pdi"), _assert_same)
         longest = max(map(pa.Table.__len__, inputs), default=0)

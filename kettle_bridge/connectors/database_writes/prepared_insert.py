@@ -4,6 +4,8 @@ The server converts a value while it plans, until a prepared statement has run f
 after the row has taken its serial number. So this decides whether a rejected row leaves a gap in the keys.
 """
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import Any
 from uuid import uuid4
 
@@ -21,6 +23,11 @@ class PreparedInsert:
         self._database, self._sql = database, (marked + " RETURNING *" * returns_key).encode()
         self._name, self._runs = f"kettle_{uuid4().hex}".encode(), 0
         self._prepared_for: list[bool] | None = None
+
+    def check(self) -> None:
+        """Call it before each batch: psycopg drops all prepared statements when another step rolls back."""
+        if not self._database.rows(f"SELECT 1 FROM pg_prepared_statements WHERE name = '{self._name.decode()}'")[1]:
+            self._prepared_for = None
 
     def run(self, parameters: Parameters) -> int | None:
         """Gives the generated key."""
@@ -41,6 +48,23 @@ class PreparedInsert:
                 _checked(wire.prepare(self._name, self._sql, types))
                 self._prepared_for = nulls
             return _key(_checked(wire.exec_prepared(self._name, texts)))
+
+
+@contextmanager
+def row_savepoint(database: Database) -> Iterator[None]:
+    """As `Database.savepoint`, but quicker, and unseen by psycopg."""
+
+    def run(sql: bytes) -> None:
+        with database.driver() as driver:
+            _checked(driver.native.pgconn.exec_(sql))
+
+    run(b"SAVEPOINT kettle_row")
+    try:
+        yield
+    except Exception:
+        run(b"ROLLBACK TO kettle_row; RELEASE kettle_row")
+        raise
+    run(b"RELEASE kettle_row")
 
 
 def _checked(result: Any) -> Any:

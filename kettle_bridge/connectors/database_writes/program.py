@@ -14,7 +14,7 @@ from kettle_bridge.connectors.database_writes.description import TableWrite
 from kettle_bridge.connectors.database_writes.failures import RejectedRow, Tolerance, java_description
 from kettle_bridge.connectors.database_writes.mysql import MySQLTable
 from kettle_bridge.connectors.database_writes.postgresql import PostgreSQLTable
-from kettle_bridge.connectors.database_writes.prepared_insert import PreparedInsert
+from kettle_bridge.connectors.database_writes.prepared_insert import PreparedInsert, row_savepoint
 from kettle_bridge.connectors.database_writes.statements import Match, Statement
 from kettle_bridge.connectors.database_writes.values import Values
 from kettle_bridge.connectors.databases.client import Database
@@ -87,6 +87,8 @@ class TableRun(Generic[ProgramT]):
     def process(self, arguments: Sequence[pa.Array], length: int) -> Iterator[tuple[pa.Array, Sequence[pa.Array]]]:
         self.values = [Values(self.database, *pair) for pair in zip(self.program.holders, arguments, strict=True)]
         self.rejected = {}
+        for prepared in self._prepared.values():
+            prepared.check()
         results = self.write(length)
         if self.program.tolerance and self.program.tolerance.code:
             places = np.full(length, len(self.rejected))
@@ -160,8 +162,9 @@ class TableRun(Generic[ProgramT]):
         tolerance = self.program.tolerance
         # Only on PostgreSQL does a failed statement spoil the transaction.
         guarded = tolerance and not tolerance.refusal and self.program.connection.dialect.family == "POSTGRESQL"
+        savepoint = row_savepoint if self.program.connection.protocol == "postgresql" else Database.savepoint
         try:
-            with self.database.savepoint() if guarded else nullcontext():
+            with savepoint(self.database) if guarded else nullcontext():
                 self.write_row(row)
         except RowError as error:
             self.reject(row, error)

@@ -1,23 +1,31 @@
 """Dimension Lookup/Update."""
 
+from collections.abc import Sequence
+from typing import Any
+
 from kettle_bridge.connectors.database_writes.description import Assignment, Key, TableWrite
 from kettle_bridge.connectors.database_writes.dimension import Dimension
 from kettle_bridge.connectors.database_writes.dimension_batch import Attribute, DimensionLayout
 from kettle_bridge.connectors.database_writes.preloaded_dimension import PreloadedDimension
+from kettle_bridge.documents.connections import find_connection
 from kettle_bridge.documents.database import Connection
 from kettle_bridge.jdk.calendar import day_number_of
 from kettle_bridge.jdk.zones import DAY, zone_named
-from kettle_bridge.plan.conversion import as_date
+from kettle_bridge.plan.conversion import as_date, as_integer, convert
+from kettle_bridge.plan.expressions import Expression, Literal, when
+from kettle_bridge.plan.functions.logic import coalesce, fail, is_null
 from kettle_bridge.plan.resources import Access, Resource
-from kettle_bridge.plan.stream import Stream
+from kettle_bridge.plan.stream import Field, Stream
 from kettle_bridge.steps.common import table_writes as common
 from kettle_bridge.steps.common.databases import planning_database
+from kettle_bridge.steps.common.replaced_tables import Comparison, first_matches, replacement_rows
 from kettle_bridge.steps.context import Step
 from kettle_bridge.steps.registry import step_type
 from kettle_bridge.steps.traits import Trait
 from kettle_bridge.values.fields import FieldHolder
 from kettle_bridge.values.types import DATE, INTEGER, STRING, TIMESTAMP
 
+_YEAR_ONE = -62_135_596_800_000
 # Older files have Spoon's English label in place of the code.
 _KINDS = {
     **{kind.lower(): kind for kind in ("Update", "Punch through", "DateInsertedOrUpdated", "DateInserted")},
@@ -50,8 +58,11 @@ def _resources(step: Step) -> list[Resource]:
     resources=_resources,
 )
 def dimension_lookup(step: Step) -> Stream:
-    options, connection, arguments = step.options, common.database_of(step), common.Arguments(step)
+    options, arguments = step.options, common.Arguments(step)
     updates, (schema, table) = options.flag("update"), common.required_table(step)
+    if not updates and (replacement := replacement_rows(step, schema, table, _resources(step), _expected(step))):
+        return _in_replacement(step, replacement)
+    connection = common.database_of(step)
     keys = common.natural_keys(step, arguments, "=")
     layout = _layout(step, connection, arguments)
     returned = [] if updates else _returned_fields(step, connection, connection.table(schema, table))
@@ -84,12 +95,67 @@ def dimension_lookup(step: Step) -> Stream:
         cache_size=options.integer("cache_size", -1),
         returned=tuple(returned),
     )
-    key = step.new_field(options.text("fields/return/rename") or layout.key, INTEGER, length=9, precision=0)
-    rows, results = arguments.apply(program, _resources(step), [holder.type for holder in (key, *returned)])
+    rows, results = arguments.apply(program, _resources(step), [INTEGER, *(holder.type for holder in returned)])
+    return _with_results(step, rows, returned, results)
+
+
+def _with_results(step: Step, rows: Stream, returned: Sequence[FieldHolder], results: Sequence[Expression]) -> Stream:
+    name = step.options.text("fields/return/rename") or step.options.text("fields/return/name")
+    key = step.new_field(name, INTEGER, length=9, precision=0)
     rows = rows.select(field.changed(trim="none", storage=None) for field in rows.fields)
     for holder, result in zip((key, *returned), results, strict=True):
         rows = rows.append(holder, result)
     return rows
+
+
+def _expected(step: Step) -> dict[str, Any]:
+    """The columns that a lookup uses, each with its likely type."""
+    options, rows = step.options, step.input
+    columns: dict[str | None, Any] = {options.text("fields/return/name"): INTEGER}
+    columns |= {options.text(f"fields/date/{tag}"): DATE for tag in ("from", "to")}
+    columns |= {each.text("lookup"): step.type_named(each.text("update")) for each in options.all("fields/field")}
+    columns |= {key.text("lookup"): rows[key.text("name")].type for key in options.all("fields/key")}
+    return {name or "": kind for name, kind in columns.items()}
+
+
+def _in_replacement(step: Step, table: Stream) -> Stream:
+    """A join with the rows of `tables=` or of a Spark catalog."""
+    options, rows = step.options, step.input
+    date = Field(step.new_field("date", DATE), Literal(step.started, DATE))
+    if rows.has(name := options.text("fields/date/name")):
+        missing = fail(message=f"a row has no date in field '{name}' to look up", returns=DATE)
+        date = Field(date.holder, when(is_null(rows[name].value), missing, as_date(rows[name])))
+    start, end = (Field(date.holder, as_date(table[options.text(f"fields/date/{tag}")])) for tag in ("from", "to"))
+    if _start_may_be_null(step):
+        start = Field(date.holder, coalesce(start.value, Literal(_YEAR_ONE, DATE)))
+    comparisons = [Comparison(start, "<=", [date]), Comparison(end, ">", [date])]
+    for key in options.all("fields/key"):
+        column, field = table[key.text("lookup")], rows[key.text("name")]
+        value = field.value if field.type is column.type else convert(field, column.holder)
+        comparisons.append(Comparison(column, "=", [Field(column.holder, value)]))
+    fields = options.all("fields/field")
+    returned = [table[name] for name in (options.text("fields/return/name"), *(each.text("lookup") for each in fields))]
+    rows, (technical_key, *found), _ = first_matches(step, table, comparisons, returned, "", null_matches=False)
+    is_generated = options.text("fields/return/creation_method") == "autoinc"
+    unknown = (
+        find_connection(step.document, step.settings, options.text("connection")).dialect.unknown_keys[True]
+        if is_generated
+        else 0
+    )
+    holders = [
+        field.holder.changed(name=each.text("name") or field.name) for field, each in zip(found, fields, strict=True)
+    ]
+    results = [coalesce(as_integer(technical_key), Literal(unknown, INTEGER)), *(field.value for field in found)]
+    return _with_results(step, rows, holders, results)
+
+
+def _start_choice(step: Step, even_if_off: bool = False) -> str:
+    is_on = even_if_off or step.options.flag("use_start_date_alternative")
+    return _START_CHOICES.get((step.options.text("start_date_alternative") or "").lower(), "none") if is_on else "none"
+
+
+def _start_may_be_null(step: Step) -> bool:
+    return _start_choice(step) == "null" or _start_choice(step, even_if_off=True) == "column_value"
 
 
 def _layout(step: Step, connection: Connection, arguments: common.Arguments) -> DimensionLayout:
@@ -102,8 +168,7 @@ def _layout(step: Step, connection: Connection, arguments: common.Arguments) -> 
     first_keys = later_keys = common.key_source(step, connection, options.text("fields/return/creation_method"))
     if not first_keys.is_generated:  # for later versions, PDI takes any sequence that is named
         later_keys = common.key_source(step, connection, "sequence" if options.text("sequence") else None)
-    named_choice = _START_CHOICES.get((options.text("start_date_alternative") or "").lower(), "none")
-    choice = named_choice if options.flag("use_start_date_alternative") else "none"
+    choice = _start_choice(step)
     if choice == "trans_start" and step.document.root.text("info/log/trans-log-table/table"):
         raise step.unsupported("a start date from the transformation's log table is not supported")
     date, zone = options.text("fields/date/name"), zone_named(step.environment.timezone)
@@ -123,7 +188,7 @@ def _layout(step: Step, connection: Connection, arguments: common.Arguments) -> 
         date_argument=_date(arguments, date) if has_date else None,
         start_choice=choice,
         start_argument=_date(arguments, options.text("start_date_field_name")) if choice == "column_value" else None,
-        start_may_be_null=choice == "null" or named_choice == "column_value",
+        start_may_be_null=_start_may_be_null(step),
     )
 
 

@@ -29,7 +29,9 @@ class H2(Database):
 
     def run(self, statements):
         dialect, url = dialects()["H2"], f"jdbc:h2:{self.file}"
-        connection = Connection("db", dialect, url, "sa", driver=dialect.driver, environment=Environment(timezone="UTC"))
+        connection = Connection(
+            "db", dialect, url, "sa", driver=dialect.driver, environment=Environment(timezone="UTC")
+        )
         with Session() as session:
             client = Client(session, connection)
             return [client.rows(sql)[1] if sql.startswith("SELECT") else client.execute(sql) for sql in statements]
@@ -53,8 +55,13 @@ def test_all_kinds_of_write(oracle, tmp_path, monkeypatch):
         dimension({"s": "Insert"}, date="moment", table="dimension") | {"name": "DIMENSION"},
         combination(["k", "s"], "autoinc", table="junk") | {"name": "JUNK"},
     ]
-    sql = [*(f"CREATE TABLE {name} ({columns})" for name, columns in TABLES.items()), "INSERT INTO updated (s) VALUES ('')"]
-    data = pa.table({"k": [1, 2, None, 1, 3, None, 1], "s": [*"abcd", "too long", "f", "d"], "moment": days(range(1, 8))})
+    sql = [
+        *(f"CREATE TABLE {name} ({columns})" for name, columns in TABLES.items()),
+        "INSERT INTO updated (s) VALUES ('')",
+    ]
+    data = pa.table(
+        {"k": [1, 2, None, 1, 3, None, 1], "s": [*"abcd", "too long", "f", "d"], "moment": days(range(1, 8))}
+    )
     ktr, database = with_error_hop(chain(*steps), "WRITE"), H2("h2", file=tmp_path / "h2")
     ending = database.check(oracle, ktr, sql, data, live=True, output_step=BOTH_OUTPUTS)
     assert [len(rows) for rows in ending["tables"].values()] == [6, 3, 1, 6, 5]

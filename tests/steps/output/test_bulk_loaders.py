@@ -1,4 +1,5 @@
 from datetime import datetime
+from functools import partial
 
 import pyarrow as pa
 import pytest
@@ -29,7 +30,7 @@ def load(type, tag, forms, **options):
 def test_postgresql(postgresql, oracle, action, rows, left):
     ktr = load("PGBulkLoader", "date_mask", {"at": "DATETIME", "day": "DATE"}, delimiter=";", load_action=action)
     sql = f"CREATE TABLE t (id {{serial}}, i integer, b boolean, {COLUMNS}); INSERT INTO t (i) VALUES (0)"
-    ending = postgresql.check(oracle, ktr, sql, pa.table(DATA).slice(0, rows), timezone="Asia/Tokyo")
+    ending = postgresql.check(oracle, ktr, sql, pa.table(DATA).slice(0, rows), timezone="Europe/Berlin")
     assert len(ending["tables"]["t"]) == left
 
 
@@ -43,11 +44,12 @@ def test_postgresql_reads_the_text(postgresql, oracle):
 
 @pytest.fixture
 def pipe(mariadb):
-    """Where the server can read too."""
+    """Where the server can read too. PDI's driver must be allowed to send it."""
+    mariadb.connection = partial(mariadb.connection, attributes={"EXTRA_OPTION_MYSQL.allowLoadLocalInfile": "true"})
     folder = mariadb.server.folder / "pipes"
     folder.mkdir(exist_ok=True)
     mariadb.more_variables = {"PIPE": str(folder / "pipe")}
-    return {"fifo_file_name": "${PIPE}", "delimiter": ";", "escape_char": "\\", "encoding": "utf8mb4"}
+    return {"fifo_file_name": "${PIPE}", "delimiter": ";", "escape_char": "\\"}
 
 
 @pytest.mark.parametrize(

@@ -153,5 +153,5 @@ def test_synchronize_with_a_lookup(database, oracle):
 
 def test_synchronize_tables_from_a_field(database, oracle):
     write = synchronize(["k"], ["!k", "s"], tablename_in_field=True, tablename_field="place")
-    data = case(9, rows=30)[1] | {"place": [*"tu" * 5, *"t" * 20]}
+    data = case(9, rows=30)[1] | {"place": [*"ut" * 5, *"u" * 20]}
     assert database.check(oracle, chain(write), f"{TABLE}; {TABLE.replace(' t ', ' u ')}", data)["tables"]["u"]

@@ -101,7 +101,7 @@ def test_partitioning_over_tables(postgresql, oracle, unit, suffixes):
     write = table_output(partitioning_enabled=True, partitioning_field="at", **{f"partitioning_{unit}": True})
     sql = [f"CREATE TABLE t_{suffix} (at timestamp)" for suffix in suffixes]
     data = {"at": pa.concat_arrays([days([31] * 9, 10), days([31], 23)])}
-    assert len(postgresql.check(oracle, chain(write), sql, data, timezone="Asia/Tokyo")["tables"]) == 2
+    assert len(postgresql.check(oracle, chain(write), sql, data, timezone="Europe/Berlin")["tables"]) == 2
     assert postgresql.check(oracle, chain(write), sql, {"at": days([31, None])}) == {"fails_in": "WRITE"}
 
 

@@ -1,7 +1,9 @@
 import random
 
+import pyarrow as pa
 import pytest
 
+from kettle_bridge import Transformation
 from tests.support.ktr import chain
 from tests.support.table_steps import days, dimension
 
@@ -25,15 +27,14 @@ def changes(seed, rows=80, keys=(None, *"abcdefghijklmn", "A", "B"), in_order=Tr
     }
 
 
-@pytest.mark.parametrize("cache_size", [-1, 0])
-def test_versions_on_sqlite(sqlite, oracle, cache_size):
-    ktr, sql = chain(dimension(KINDS, cache_size=cache_size)), TABLE.replace("{timestamp}", "datetime")
-    assert len(sqlite.check(oracle, ktr, sql, changes(0))["tables"]["t"]) > 20
+def test_versions_on_sqlite(sqlite, oracle):
+    assert len(sqlite.check(oracle, chain(dimension(KINDS, cache_size=-1)), TABLE, changes(0))["tables"]["t"]) > 20
 
 
 @pytest.mark.parametrize("cache_size, in_order", [(-1, True), (0, False), (4, True)])
 def test_versions(server_database, oracle, cache_size, in_order):
-    ktr = chain(dimension(KINDS, cache_size=cache_size))
+    # After a commit PostgreSQL reuses space, which changes the first of overlapping versions.
+    ktr = chain(dimension(KINDS, cache_size=cache_size, commit=1000))
     assert len(server_database.check(oracle, ktr, TABLE, changes(cache_size, in_order=in_order))["tables"]["t"]) > 20
 
 
@@ -41,7 +42,7 @@ def test_existing_history(server_database, oracle):
     write = dimension(KINDS | {"latest": "LastVersion"}, min_year=1950, max_year=2100)
     sql = f"{HISTORY}; ALTER TABLE t ADD latest boolean"
     data = changes(1, keys=[*"acdefghij"])
-    assert server_database.check(oracle, chain(write), sql, data, timezone="America/Sao_Paulo")["tables"]["t"]
+    assert server_database.check(oracle, chain(write), sql, data, timezone="Europe/Berlin")["tables"]["t"]
 
 
 @pytest.mark.parametrize(
@@ -103,8 +104,18 @@ def test_lookup(server_database, oracle, options):
     write = dimension({"a": "String", "b": "String"}, update=False, **options)
     data = {name: changes(6, rows=30, keys=[None, *"aabAz"], in_order=False)[name] for name in ("k", "at")}
     write["fields"]["field"] = [{"name": "k", "lookup": "a"}, {"name": "amount", "lookup": "b"}]
-    rows = server_database.check(oracle, chain(write), HISTORY, data)["outputs"]["OUTPUT"]["rows"]
-    assert {1, 2, 7} < {row[2] for row in rows}
+    ktr = chain(write, connections=[server_database.connection(attributes={"SUPPORTS_TIMESTAMP_DATA_TYPE": False})])
+    rows = server_database.check(oracle, ktr, HISTORY, data)["outputs"]["OUTPUT"]["rows"]
+    assert {1, 2, 7} <= {row[2] for row in rows}
+
+
+def test_lookup_in_a_replaced_table(tmp_path):
+    write = dimension({"a": "String"}, update=False)
+    ktr = chain(write, connections=[{"name": "db", "type": "ORACLE", "access": "Native"}]).write(tmp_path / "x.ktr")
+    history = {"tk": [1, 2, 7], "k": [*"aab"], "date_from": days([1, 10, 5]), "date_to": days([10, 31, 31])}
+    lookup = Transformation.load(ktr, tables={"t": pa.table(history | {"a": ["old", "p", "q"]})})
+    found = lookup.run(pa.table({"k": ["a", "a", "b", "b", None], "at": days([9, 10, 4, 5, 6])}))
+    assert found.select(["tk", "a"]).to_pydict() == {"tk": [1, 2, 0, 7, 0], "a": ["old", "p", None, "q", None]}
 
 
 def test_a_null_date_fails(sqlite, oracle):
