@@ -17,7 +17,7 @@ from kettle_bridge.engines.host_columns import from_host, kettle_type, row_meta
 from kettle_bridge.engines.spark.context import BuildContext, is_frame
 from kettle_bridge.engines.spark.driver_stage import batches_of
 from kettle_bridge.engines.spark.schemas import Layout, arrow_schema
-from kettle_bridge.errors import KettleBridgeError, UnsupportedError
+from kettle_bridge.errors import KettleBridgeError, Origin, UnsupportedError
 from kettle_bridge.jdk.environment import Environment
 from kettle_bridge.plan.session import Session
 from kettle_bridge.values.fields import RowMeta
@@ -81,17 +81,21 @@ class SparkTable:
 @dataclass(frozen=True, eq=False)
 class SparkCatalog:
     spark: SparkSession
+    origin: Origin | None = None  # the step that asks
+
+    def for_step(self, origin: Origin) -> "SparkCatalog":
+        return replace(self, origin=origin)
 
     @property
     def catalog(self) -> Any:
         return self.spark.catalog
 
     def table(self, schema: str | None, table: str) -> SparkTable:
-        with catalog_errors():
+        with catalog_errors(self.origin):
             return _analysed(self.spark.table(qualified(schema, table)))
 
     def query(self, sql: str, family: str) -> SparkTable:
-        with catalog_errors():
+        with catalog_errors(self.origin):
             return _analysed(self.spark.sql(in_spark_sql(sql, family)))
 
 
@@ -118,11 +122,12 @@ def in_spark_sql(sql: str, family: str) -> str:
 
 
 @contextmanager
-def catalog_errors() -> Iterator[None]:
+def catalog_errors(origin: Origin | None) -> Iterator[None]:
     try:
         yield
     except AnalysisException as error:
-        raise KettleBridgeError("Spark's catalog says: " + str(error).partition("\n")[0]) from None
+        message = "Spark's catalog says: " + str(error).partition("\n")[0]
+        raise (origin.error(message) if origin else KettleBridgeError(message)) from None
 
 
 def _analysed(frame: DataFrame) -> SparkTable:

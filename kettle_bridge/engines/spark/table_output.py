@@ -16,7 +16,7 @@ from kettle_bridge.engines.spark.host_conversions import INSTANT, to_column_type
 from kettle_bridge.engines.spark.physical_plan import Sink
 from kettle_bridge.engines.spark.rows import Rows
 from kettle_bridge.engines.spark.schemas import arrow_type
-from kettle_bridge.errors import KettleBridgeError, Origin, quoted
+from kettle_bridge.errors import Origin, quoted
 from kettle_bridge.errors.masking import shortened
 from kettle_bridge.plan.expressions import Column
 from kettle_bridge.plan.operators import Compute, Operator, Write
@@ -67,12 +67,9 @@ def table_sink(write: Write, feeder: Operator, spark: SparkSession, timezone: st
             "changing rows in a Spark catalog",
         )
     table = qualified(target.schema, target.table)
-    try:
-        with catalog_errors():
-            schema = spark.table(table).schema
-            _check_format(origin, spark, table, target.truncate)
-    except KettleBridgeError as error:
-        raise error if str(error).startswith(str(origin)) else origin.error(str(error)) from None
+    with catalog_errors(origin):
+        schema = spark.table(table).schema
+        _check_format(origin, spark, table, target.truncate)
     positions = [position_of(each.column, schema.names) for each in target.columns]
     if missing := [each.column for each, at in zip(target.columns, positions, strict=True) if at is None]:
         raise origin.error(f"table {table} has no column {quoted(missing)}; it has {quoted(schema.names)}.")

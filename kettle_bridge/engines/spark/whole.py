@@ -72,7 +72,9 @@ def _own_errors(file: str) -> Iterator[None]:
     except Exception as error:
         if type(error).__module__.partition(".")[0] not in ("pyspark", "py4j"):
             raise
-        found = _WORKER_ERROR.search(text := str(error))
+        text = str(error)
+        # A worker's traceback, or else what Spark's own `raise_error` says.
+        found = _WORKER_ERROR.search(text) or re.search(rf"()({re.escape(file)}: step '.*?)(?: SQLSTATE|$)", text, re.M)
         if not found:
             cause = [line for line in text.splitlines() if line.strip() and not line[0].isspace()]
             raise KettleBridgeError(f"{file}: Spark failed: " + "\n".join(cause[:6])) from error

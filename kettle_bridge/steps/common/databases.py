@@ -62,7 +62,7 @@ def catalog_of(step: Step, connection: Connection) -> Any:
     catalog = replacement_for(step.settings.connections, connection.name) if connection.in_catalog else None
     if catalog is not None and not hasattr(catalog, "query") and not step.offline:
         raise step.error(f"connection '{connection.name}' is a Spark session, so run this on Spark, or give it a URL.")
-    return catalog
+    return catalog.for_step(step.origin) if hasattr(catalog, "for_step") else catalog
 
 
 def resource(step: Step, access: Access, kind: str, name: str | None, from_field: bool = False) -> list[Resource]:

@@ -25,6 +25,7 @@ def spark(tmp_path_factory):
         # Small batches and shuffles that stay apart, so that a few rows cross many boundaries.
         "spark.sql.execution.arrow.maxRecordsPerBatch": "7",
         "spark.sql.adaptive.coalescePartitions.enabled": "false",
+        "spark.sql.ui.explainMode": "simple",
         "spark.driver.extraJavaOptions": BRIEF_JVM,
     }
     with pytest.MonkeyPatch.context() as environment:

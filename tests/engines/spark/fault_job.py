@@ -12,6 +12,7 @@ from pyspark.sql import functions as F
 
 from kettle_bridge.udfs.spark import RunKettleTrans
 from tests.engines.spark import shapes
+from tests.engines.spark.remote_job import check_shipping
 from tests.engines.spark.shapes import SHAPES, TOTAL_BY_KEY
 from tests.engines.spark.support import QUIET_SESSION, failing_once, frame_of
 from tests.support.ktr import chain
@@ -105,6 +106,7 @@ def wrong_after(fault, frames, expected):
 
 while spark.sparkContext._jsc.sc().getExecutorMemoryStatus().size() < 3:  # the driver is one
     time.sleep(0.2)
+check_shipping(spark)
 frames, expected = results(SPANNING)
 wrong = {
     "lost shuffle files": wrong_after(lose_shuffle_files, frames, expected),

@@ -31,6 +31,7 @@ from tests.engines.spark.support import (
 )
 from tests.support.java import BRIEF_JVM
 from tests.support.ktr import chain, injector
+from tests.support.sinks import text_file
 
 pytestmark = pytest.mark.spark
 
@@ -110,13 +111,9 @@ def cluster(tmp_path):
 
 
 @pytest.mark.slow
-def test_executors_that_have_neither_the_library_nor_the_file(tmp_path, cluster):
-    assert run([Path(__file__).with_name("remote_job.py"), "local-cluster[2,1,512]"], tmp_path, **cluster) == "agreed\n"
-
-
-@pytest.mark.slow
 @pytest.mark.timeout(1500)
 def test_no_fault_of_the_cluster_loses_or_doubles_a_row(tmp_path, cluster):
+    """Its executors have neither the library nor the file."""
     # With PYTHONPATH, the workers too could import the project.
     job = f"import sys; sys.path.append({str(ROOT)!r}); import runpy; runpy.run_path({str(FAULT_JOB)!r})"
     outcome = json.loads(run(["-c", job], tmp_path, **cluster))
@@ -134,7 +131,8 @@ if not pyspark.__version__.startswith("3."):
         with socket.create_server(("127.0.0.1", 0)) as probe:
             port = probe.getsockname()[1]
         (worker := tmp_path / "worker").mkdir()
-        job = [Path(__file__).with_name("remote_job.py"), "connect", port]
+        path = chain(shapes.sort("id", ascending=False), text_file("out")).write(tmp_path / "write.ktr")
+        job = [Path(__file__).with_name("remote_job.py"), port, path]
         assert run(job, tmp_path, PYSPARK_PYTHON=bare_python(worker)) == "agreed\n"
 
 

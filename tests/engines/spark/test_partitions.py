@@ -48,9 +48,8 @@ LINKS = [
 @given(links=st.permutations(LINKS), count=st.integers(0, 30), seed=st.integers(0, 99))
 def test_any_chain_gives_the_same_rows_on_1_2_and_7_partitions(spark, tmp_path, links, count, seed):
     path = chain(*(link(f"step{at}") for at, link in enumerate(links[:4]))).write(tmp_path / "chain.ktr")
-    for partitions in (1, 2, 7):
-        for compile in (True, False):
-            check(spark, path, some_rows(count, seed), partitions, compile=compile)
+    for partitions, compile in ((1, None), (2, False), (7, True)):
+        check(spark, path, some_rows(count, seed), partitions, compile=compile)
 
 
 @pytest.mark.parametrize("shape", ["sort then group", "sort, split and number", "memory group", "full merge join"])

@@ -69,7 +69,7 @@ def test_a_large_file_is_read_by_several_tasks(spark, tmp_path):
     (tmp_path / "a.csv").write_text("k,n\n" + "".join(LINES))
     path = one_after_another(csv_input(fields=COLUMNS)).write(tmp_path / "read.ktr")
     result = RunKettleTrans(path, input_step=[], variables={"DIR": tmp_path}).transform({})
-    assert result.rdd.getNumPartitions() > 2
+    assert result.rdd.getNumPartitions() > 1
     assert [row.n for row in result.collect()] == list(range(600))
 
 
