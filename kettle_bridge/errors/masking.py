@@ -33,6 +33,8 @@ _IN_A_URL = re.compile(rf"{_URL_START}(?P<secret>(?:(?!://)\S){{1,500}})(?=@)", 
 _IN_A_WHOLE_URL = re.compile(rf"{_URL_START}(?P<secret>.{{1,500}})(?=@[^\s@]*$)", re.IGNORECASE)
 _WRITTEN_OUT = (
     _IN_A_URL,
+    # One with spaces. What starts like a port or a variable is left to the pattern above.
+    re.compile(rf"{_URL_START}(?P<secret>[^\d\s$%*@](?:(?!://)[^\n@]){{1,100}})(?=@\w)", re.IGNORECASE),
     re.compile(r"jdbc:oracle:\w+:[^/@\s]{1,200}/(?P<secret>\S{1,500})(?=@)", re.IGNORECASE),
     re.compile(
         rf"""{_KEY}=(?P<secret>(?<=[a-z]=)\{{(?:[^}}]|\}}\}}){{1,500}}\}}|'[^'\n]{{1,500}}'|"[^"\n]{{1,500}}"|"""
@@ -44,7 +46,7 @@ _WRITTEN_OUT = (
     re.compile(r"\bAuthorization['\"]?[:=] ?['\"]?(?:Bearer|Basic) (?P<secret>[\w.~+/=-]{1,4000})", re.IGNORECASE),
 )
 
-_open_blocks: dict[object, frozenset[str]] = {}
+_open_blocks: dict[object, set[str]] = {}
 
 
 def passwords_written_in(setting: str) -> Iterator[str]:
@@ -61,9 +63,8 @@ def passwords_written_in(setting: str) -> Iterator[str]:
 def note_secrets(secrets: Iterable[str | None]) -> None:
     """Makes passwords known to the runs that are under way. Call it on finding one, before it is used."""
     found = frozenset(filter(None, secrets))
-    for block, known in list(_open_blocks.items()):
-        if not found <= known and block in _open_blocks:
-            _open_blocks[block] |= found
+    for known in list(_open_blocks.values()):
+        known.update(found)
 
 
 def masked(text: str) -> str:
@@ -96,7 +97,7 @@ def shown(value: object, most: int = 200) -> str:
 def without_secrets(secrets: Iterable[str] = ()) -> Iterator[None]:
     """Masks these passwords, and those noted meanwhile, in messages made in the block and in an error that ends it."""
     block = object()
-    _open_blocks[block] = frozenset()
+    _open_blocks[block] = set()
     try:
         note_secrets(secrets)
         yield

@@ -18,10 +18,11 @@ from kettle_bridge.errors.masking import masked, masking_logger, note_secrets, r
         "postgresql://me@corp:{}@db:5432/dwh",
         "redis://:{}@cache",
         "'https://user:{}@host/a' and ftp://other:{}@host",
-        "jdbc:oracle:thin:scott/{}@//db:1521/x",
     ],
 )
-@pytest.mark.parametrize("password", ["x", "hunter2", "a/b", "a@b", "a:b#c?d", "/a//b", "a'b\"c", "p%40ss", "é日本"])
+@pytest.mark.parametrize(
+    "password", ["x", "hunter2", "two words", "a/b", "a@b", "a:b#c?d", "/a//b", "a'b\"c", "p%40ss", "é日本"]
+)
 def test_a_password_in_a_url(text, password):
     assert masked(text.replace("{}", password)) == text.replace("{}", "***")
 
@@ -31,6 +32,8 @@ def test_a_password_in_a_url(text, password):
     [
         ("No driver for jdbc:mysql://db:3306/x?user=me&password={}&ssl=true", "a/b@c"),
         ("jdbc:sqlserver://db:1433;password={};user=me@corp", "{a;b}}c}"),
+        ("jdbc:oracle:thin:scott/{}@//db:1521/x", "a/b@c"),
+        ("<httpPassword>{}</httpPassword>", "a &amp; b"),
         ("host=db password={} port=1", "'a b'"),
         ("PG_PASS={} psql", "hunter2"),
         ("Authorization: Bearer {}", "abc.def"),
@@ -48,6 +51,7 @@ def test_a_password_after_its_name(text, password):
         "jdbc:postgresql://db:5432/dwh?user=me@server",
         "jdbc:postgresql://db:${PORT}/dwh?user=me@server",
         "sftp://user:${PASSWORD}@host and sftp://user@host:22/a",
+        "cannot reach ftp://host:21 or http://host: ask me@corp.com",
         "file:///C:/mail/me@corp.com/a.csv",
         "UPDATE users SET password=? WHERE bypass=1",
     ],
