@@ -73,8 +73,9 @@ def statements(name, case, root):
 
 def run(named_cases, root, more=""):
     settings = "SET pig.noSplitCombination true;\nSET default_parallel 3;\n"
-    script = "".join(statements(name, case, root) for name, case in named_cases.items())
-    return run_host("pig", settings + script + more, root)
+    scripts = {name: statements(name, case, root) for name, case in named_cases.items()}
+    last = scripts.pop("unpacked", "")  # In local mode, every later job would unpack its archive again.
+    return run_host("pig", settings + "".join(scripts.values()) + more + last, root)
 
 
 @pytest.fixture(scope="module")
@@ -93,6 +94,7 @@ def ran(tmp_path_factory):
         source = LOAD '{root}/nested.txt' AS ({nested});
         {unchanged(None, nested).script("pig", root / "nested")}
         STORE result INTO '{root}/nested/out' USING BinStorage();
+        exec;
     """
     done = run(named_cases | ON_PDI if HAS_PDI else named_cases, root, more)
     check_success(done)

@@ -117,8 +117,8 @@ class AllFunctions(Functions):
         return self.known[name].build(*(Plain(Kind.NUMBER, number) for number in numbers))
 
     def parse_date(self, value: Value, *settings: Value) -> Value:
-        mask, locale, zone = [*(constant(each, STRING, "PARSEDATE") for each in settings), "", None][:3]
-        zone = self.convert.timezone if len(settings) < 3 else zone
+        texts = [constant(each, STRING, "PARSEDATE") for each in settings]
+        mask, locale, zone = texts + ["", "", self.convert.timezone][len(texts) :]
         if len(settings) == 3 and zone not in zone_ids():
             raise not_supported(f"PARSEDATE in the time zone '{zone}'")
         locale = java_locale_tag(locale.strip()) if locale else self.convert.environment.locale
