@@ -26,12 +26,17 @@ def hash_map_order(keys: Iterable[str]) -> list[str]:
     return ordered
 
 
-def properties_order(keys: Iterable[str]) -> list[str]:
-    """Of the `Properties` of Java 9 to 17. Each growth of their table reverses part of every bucket."""
+def properties_order(keys: Iterable[str], exactly: bool = False) -> list[str]:
+    """Of the `Properties` of Java 9 to 17. Each growth of their table reverses part of every bucket.
+
+    Java makes a tree of a very long bucket. With `exactly` that is refused; otherwise those keys are in another order.
+    """
     table: list[list[tuple[int, str]]] = [[] for _ in range(16)]
     for count, key in enumerate(dict.fromkeys(keys), 1):
         code = _spread(key)
         table[code % len(table)].append((code, key))
+        if exactly and len(table[code % len(table)]) > _TREE_SIZE:
+            raise UnsupportedError("the order of so many keys with like hash codes is not supported", "property order")
         if count >= len(table) * 3 // 4:
             halves = [_split(bucket, len(table)) for bucket in table]
             table = [half[side] for side in (0, 1) for half in halves]

@@ -10,8 +10,8 @@ from kettle_bridge.connectors.files.selection import File
 from kettle_bridge.connectors.files.small_formats import whole_content
 from kettle_bridge.documents.variables import substitute
 from kettle_bridge.errors.masking import shown
+from kettle_bridge.jdk.hash_order import properties_order
 from kettle_bridge.jdk.strings import java_trim
-from kettle_bridge.values.sort_keys import hash_of
 from kettle_bridge.values.types import STRING, KettleType
 
 
@@ -73,31 +73,4 @@ def _properties(file: File) -> dict[str, str]:
         values = javaproperties.loads(whole_content(file))
     except ValueError as error:
         raise file.error(f"{error}. Write each backslash twice.") from None
-    return {key: values[key] for key in _in_hash_order(file, list(values))}
-
-
-def _in_hash_order(file: File, keys: list[str]) -> list[str]:
-    """The order of a `ConcurrentHashMap`, which holds the properties since Java 9."""
-    codes = {key: (code := hash_of(key)) ^ (code >> 16) for key in keys}
-    table: list[list[str]] = [[] for _ in range(16)]
-    for count, key in enumerate(keys, 1):
-        chain = table[codes[key] % len(table)]
-        chain.append(key)
-        if len(chain) > 8:
-            raise file.unsupported("the order of so many keys with like hash codes is not supported", "property order")
-        if count >= len(table) * 3 // 4:
-            table = _doubled(table, codes)
-    return [key for chain in table for key in chain]
-
-
-def _doubled(table: list[list[str]], codes: Mapping[str, int]) -> list[list[str]]:
-    """The last keys of a chain that stay together keep their order. The others go in front, reversed."""
-    size = len(table)
-    doubled: list[list[str]] = [[] for _ in range(2 * size)]
-    for chain in filter(None, table):
-        kept = len(chain)
-        while kept and codes[chain[kept - 1]] & size == codes[chain[-1]] & size:
-            kept -= 1
-        for key in [*reversed(chain[:kept]), *chain[kept:]]:
-            doubled[codes[key] % (2 * size)].append(key)
-    return doubled
+    return {key: values[key] for key in properties_order(values, exactly=True)}

@@ -74,6 +74,9 @@ def text_file_output(step: Step) -> Stream:
     options, rows = step.options, step.input
     if _is_command(step):
         raise step.unsupported("output to a command is not supported", "Text File Output to a command")
+    if cluster := options.text("file/source_configuration_name"):
+        message = f"the named cluster '{cluster}' is not supported; clear it, and name the file by its hdfs: URI"
+        raise step.unsupported(message, "named cluster")
     if _compression(step) not in _COMPRESSIONS:
         raise step.unsupported(f"the compression {_compression(step)} is not supported")
     output, has_name_field = _output(step), options.flag("fileNameInField")
