@@ -1,4 +1,4 @@
-"""Audits a DataFrame field by field with the generic normalizer, which needs a PDI at KETTLE_HOME."""
+"""Audits a DataFrame field by field with the generic normalizer."""
 
 from datetime import date
 from pathlib import Path

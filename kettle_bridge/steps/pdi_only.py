@@ -3,12 +3,8 @@
 from kettle_bridge.steps.traits import Trait
 
 PDI_ONLY_TRAITS = {
-    "http": Trait.LOOKUP,
-    "httppost": Trait.LOOKUP,
-    "rest": Trait.LOOKUP,
     "filelocked": Trait.LOOKUP,
     "webserviceavailable": Trait.LOOKUP,
-    "xsdvalidator": Trait.LOOKUP,
     "xslt": Trait.LOOKUP,
     "creditcardvalidator": Trait.LOOKUP,
     "cubeinput": Trait.OPENS_FOR_FIELDS,
