@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import suppress
+from functools import lru_cache
 
 from kettle_bridge.documents.element import Element
 from kettle_bridge.documents.variables import names_in, substitute
@@ -23,6 +24,7 @@ _ENCRYPTED = "Encrypted "
 _SEED = "0933910847463829827159347601486730416058"
 
 
+@lru_cache(maxsize=4096)
 def is_secret_name(name: str) -> bool:
     return bool(_SECRET_NAME.search(name))
 

@@ -2,8 +2,9 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Collection, Iterator, Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import MISSING, asdict, dataclass, fields
+from functools import cache
 from os import PathLike
 from typing import Any
 
@@ -44,9 +45,10 @@ _BUILT_IN = {
         ("path", "file_name"),
         ("${path}", "${file_name}", "File ${path}"),
         "CsvInput ParallelGzipCsvInput FixedInput TextFileInput OldTextFileInput HadoopFileInputPlugin ExcelInput "
-        "JsonInput getXMLData XMLInputStream YamlInput PropertyInput LoadFileInput CubeInput COPY_FILES MOVE_FILES",
+        "JsonInput getXMLData XMLInputStream YamlInput PropertyInput LoadFileInput CubeInput COPY_FILES MOVE_FILES "
+        "ZIP_FILE UNZIP",
         "TextFileOutput TextFileOutputLegacy HadoopFileOutputPlugin ExcelOutput TypeExitExcelWriterStep JsonOutput "
-        "XMLOutput SQLFileOutput CubeOutput COPY_FILES MOVE_FILES HTTP",
+        "XMLOutput SQLFileOutput CubeOutput COPY_FILES MOVE_FILES HTTP ZIP_FILE UNZIP WRITE_TO_FILE",
     ),
     WEB_SERVICE: (("url",), ("${url}", "${url}", "Web service ${url}"), "HTTP HTTPPOST Rest", "HTTPPOST Rest"),
     "KafkaDatasource": (
@@ -68,15 +70,25 @@ class Definitions:
     def __init__(self, own: Sequence[Definition] = (), track: Collection[str] | None = None) -> None:
         built_in = {definition.processorType.lower() for definition in _built_in()}
         self.added_types = [each.processorType for each in own if each.processorType.lower() not in built_in]
-        self.in_force = updated(list(_built_in()), own)
+        self.in_force = updated(_built_in(), own)
+        track = [track] if isinstance(track, str) else track
+        self._track = None if track is None else {name.lower() for name in track}
         if track is not None:
-            self.in_force = _tracked(self.in_force, [track] if isinstance(track, str) else track)
+            self.in_force = _tracked(self.in_force, track)
         self._by_key = defaultdict(list)
         for definition in self.in_force:
             self._by_key[_key(definition)].append(definition)
 
-    def of(self, processor_type: str, connection_type: str) -> list[Definition]:
-        return self._by_key.get((processor_type.lower(), connection_type), [])
+    def of(
+        self, processor_type: str, connection_type: str, datasource_type: str | None = None, by_default: bool = False
+    ) -> list[Definition]:
+        """With `by_default`, a type that has none gets the usual one for that type of datasource, if it is tracked."""
+        listed = self._by_key.get((processor_type.lower(), connection_type), [])
+        if not datasource_type:
+            return listed
+        found = [each for each in listed if each.datasourceType == datasource_type or each not in _built_in()]
+        is_tracked = self._track is None or datasource_type.lower() in self._track
+        return found or [_usual(processor_type, connection_type, datasource_type)] * (by_default and is_tracked)
 
 
 def definitions_in_force(
@@ -106,19 +118,27 @@ def _key(definition: Definition) -> tuple[str, str]:
     return definition.processorType.lower(), definition.connectionType
 
 
-def _built_in() -> Iterator[Definition]:
-    for datasource_type, (keys, (identity, title, description), readers, writers) in _BUILT_IN.items():
-        for connection_type, processor_types in ((SOURCE, readers), (DESTINATION, writers)):
-            for processor_type in processor_types.split():
-                yield Definition(
-                    processorType=processor_type,
-                    connectionType=connection_type,
-                    datasourceType=datasource_type,
-                    datasourcePropertyKeys=keys,
-                    identityString=identity,
-                    title=title,
-                    description=description,
-                )
+def _usual(processor_type: str, connection_type: str, datasource_type: str) -> Definition:
+    keys, (identity, title, description), _, _ = _BUILT_IN[datasource_type]
+    return Definition(
+        processorType=processor_type,
+        connectionType=connection_type,
+        datasourceType=datasource_type,
+        datasourcePropertyKeys=keys,
+        identityString=identity,
+        title=title,
+        description=description,
+    )
+
+
+@cache
+def _built_in() -> list[Definition]:
+    return [
+        _usual(processor_type, connection_type, datasource_type)
+        for datasource_type, (_, _, readers, writers) in _BUILT_IN.items()
+        for connection_type, processor_types in ((SOURCE, readers), (DESTINATION, writers))
+        for processor_type in processor_types.split()
+    ]
 
 
 def _tracked(definitions: list[Definition], track: Collection[str]) -> list[Definition]:

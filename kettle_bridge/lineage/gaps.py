@@ -45,7 +45,11 @@ class Gaps:
             self._by_name[node.properties["datasourceType"]][_known_name(pattern)].append(node)
         self._read_whole = cache(self._tables_under_star)
         self._same: dict[Node, list[Node]] = {}
-        assumed = [part for part in graph.of_type(STEP, ENTRY) if part.properties["lineage"] == "assumed"]
+        assumed = [
+            part
+            for part in graph.of_type(STEP, ENTRY)
+            if part.properties["lineage"] == "assumed" or "opaque" in part.properties
+        ]
         self._unclear_sql: dict[Node, list[Node]] = defaultdict(list)  # by connection
         for part in assumed:
             for connection in graph.sources(part, "dependencyof"):
@@ -142,6 +146,8 @@ def _known_name(pattern: Pattern) -> str | None:
 
 
 def _reason(step: Node) -> str:
+    if step.properties["lineage"] != "assumed":
+        return "it calls a procedure or a command"
     return f"its lineage is assumed ({step.properties.get('reason', 'no analyzer knows it').rstrip('.')})"
 
 

@@ -70,8 +70,9 @@ class Graph:
     def __init__(self) -> None:
         self.nodes: list[Node] = []
         self.edges: list[Edge] = []
-        self._leaving: defaultdict[Node, list[Edge]] = defaultdict(list)
-        self._arriving: defaultdict[Node, list[Edge]] = defaultdict(list)
+        # By label, so that a table with thousands of columns gives its few readers at once.
+        self._leaving: dict[str, dict[Node, list[Edge]]] = defaultdict(dict)
+        self._arriving: dict[str, dict[Node, list[Edge]]] = defaultdict(dict)
         self._known: set[tuple[Any, ...]] = set()
 
     def add(self, type: str, name: str, owner: Node | None = None, /, **properties: Any) -> Node:
@@ -88,14 +89,14 @@ class Graph:
             self._known.add(key)
             edge = Edge(source, label, target, given)
             self.edges.append(edge)
-            self._leaving[source].append(edge)
-            self._arriving[target].append(edge)
+            self._leaving[label].setdefault(source, []).append(edge)
+            self._arriving[label].setdefault(target, []).append(edge)
 
     def leaving(self, node: Node, *labels: str) -> list[Edge]:
-        return [edge for edge in self._leaving.get(node, ()) if edge.label in labels]
+        return [edge for label in labels for edge in self._leaving[label].get(node, ())]
 
     def arriving(self, node: Node, *labels: str) -> list[Edge]:
-        return [edge for edge in self._arriving.get(node, ()) if edge.label in labels]
+        return [edge for label in labels for edge in self._arriving[label].get(node, ())]
 
     def targets(self, node: Node, *labels: str) -> list[Node]:
         return distinct(edge.target for edge in self.leaving(node, *labels))

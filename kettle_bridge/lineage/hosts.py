@@ -51,10 +51,16 @@ def host_lineage(request: Request, schemas: Mapping[str, pa.Schema], by_position
 
 
 def project_of(document: Document, settings: Settings) -> Project:
-    variables = {name: value for name, value in settings.variables.items() if not name.startswith("Internal.")}
-    project = new_project([document.path], Definitions(), variables)
+    project = new_project([document.path], Definitions(), outside_variables(settings))
     project.files.put(document)
+    project.connections = settings.connections
+    project.secrets.update(settings.secrets)
     return project
+
+
+def outside_variables(settings: Settings) -> dict[str, str]:
+    """Without those that Kettle sets for each file."""
+    return {name: value for name, value in settings.variables.items() if not name.startswith("Internal.")}
 
 
 def analyze_run(

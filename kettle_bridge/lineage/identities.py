@@ -43,7 +43,7 @@ def pattern_of(datasource: Node) -> Pattern:
     identity = unscoped(datasource.properties["identity"])
     text = _VARIABLE.sub(_ANY, identity) or _ANY
     if datasource.type == TABLE:
-        server, _, qualified = text.rpartition("/")
+        server, _, qualified = text.replace("*", _ANY).rpartition("/")
         schema, _, name = qualified.rpartition(".")
         if server.startswith(_NAMED_ELSEWHERE):
             schema = _ANY + schema

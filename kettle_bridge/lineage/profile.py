@@ -2,7 +2,7 @@
 
 import time
 import uuid
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import asdict, dataclass, field
 from datetime import datetime, timezone
@@ -14,12 +14,17 @@ from kettle_bridge.documents.secrets import is_secret_name
 from kettle_bridge.documents.settings import Settings
 from kettle_bridge.engines.base import StepCounts
 from kettle_bridge.engines.bound import BoundTransformation
-from kettle_bridge.errors import StepError
+from kettle_bridge.errors import KettleBridgeError, StepError
+from kettle_bridge.jobs.records import FileRun
 from kettle_bridge.lineage.analysis.instance import Document
+from kettle_bridge.lineage.analysis.project import Project
+from kettle_bridge.lineage.analysis.variables import Variables
 from kettle_bridge.lineage.exports.versioned_json import to_json
 from kettle_bridge.lineage.feeds import feeds_of
-from kettle_bridge.lineage.graph import DATASOURCES, Graph
-from kettle_bridge.lineage.hosts import Locations, analyze_run, project_of
+from kettle_bridge.lineage.graph import DATASOURCES, Graph, Node
+from kettle_bridge.lineage.hosts import Locations, analyze_run, outside_variables, project_of
+from kettle_bridge.lineage.redaction import Redactor
+from kettle_bridge.lineage.traversal import depth_first
 from kettle_bridge.planner.request import Request
 
 
@@ -29,6 +34,7 @@ class Run:
 
     engine: str | None = None
     counts: dict[str, StepCounts] = field(default_factory=dict)
+    runs: Iterable[FileRun] = field(default_factory=list)  # in a whole run: each file that ran, the outermost first
     bound: tuple[Any, ...] | None = field(default=None, repr=False)
 
     def bind(
@@ -72,23 +78,84 @@ def _with_graph(
         analyze_run(project, *run.bound)
     else:
         project.analyze_all(settings.parameters)
+    # A long job keeps only its latest runs, which still lead to those that started them.
+    runs = depth_first(run.runs, lambda each: filter(None, [each.parent]))
+    calls = _calls_of(project, runs)
     graph, problems, redactor = project.finish()
-    step = failure.step if isinstance(failure, StepError) else None
-    profile = {
-        "runId": str(uuid.uuid4()),
+    if runs:
+        run.engine, run.counts, failure = runs[0].engine, runs[0].steps, failure or _failure_of(runs[0])
+    profile: dict[str, Any] = {
+        "runId": runs[0].run_id if runs else str(uuid.uuid4()),
         "name": redactor.text(graph.nodes[0].name),
         "path": str(graph.nodes[0]),
         "engine": run.engine,
-        "status": "failed" if failure else "succeeded",
         **times,
         "parameters": {
             name: "***" if is_secret_name(name) else redactor.text(value) for name, value in settings.parameters.items()
         },
         "resources": _resources(graph),
-        "steps": {redactor.text(name): asdict(counts) for name, counts in run.counts.items()},
+        **_outcome(run.counts, failure, redactor),
+    }
+    if runs[1:]:
+        profile["runs"] = [_inner_run(each, calls[each], redactor) for each in runs[1:]]
+    return to_json(graph, feeds_of(graph), problems, profile)
+
+
+def _calls_of(project: Project, runs: list[FileRun]) -> dict[FileRun, Node]:
+    """For each run, its call of the file in the graph. Where only the run knew a variable, that is a new one."""
+    graph, calls = project.graph, dict.fromkeys(runs[:1], project.graph.nodes[0])
+    for run in runs[1:]:
+        project.secrets.update(run.settings.secrets)
+        parts = graph.targets(calls[run.parent], "contains") if run.parent in calls else []
+        callers = [part for part in parts if part.name == run.caller]
+        foreseen = [call for caller in callers for call in graph.targets(caller, "executes")][:1]
+        if foreseen and str(foreseen[0]) == project.files.label(run.document.path) and _is_resolved(graph, foreseen[0]):
+            calls[run] = foreseen[0]
+            continue
+        try:
+            known = Variables().updated(outside_variables(run.settings))
+            calls[run] = project.instance_of(project.files.put(run.document), known, run.settings.parameters, {}).node
+        except KettleBridgeError as error:
+            project.report(str(error))
+            calls[run] = (foreseen or graph.nodes)[0]
+        for caller in callers:
+            graph.link(caller, "executes", calls[run])
+    return calls
+
+
+def _is_resolved(graph: Graph, call: Node) -> bool:
+    parts = graph.targets(call, "contains")
+    touched = (node for part in parts for node in (*graph.sources(part, "isreadby"), *graph.targets(part, "writesto")))
+    return not any("unresolved" in node.properties for node in touched)
+
+
+def _failure_of(run: FileRun) -> BaseException | None:
+    return None if run.success else run.error or KettleBridgeError(f"{run.document.file} failed.")
+
+
+def _outcome(counts: dict[str, StepCounts], failure: BaseException | None, redactor: Redactor) -> dict[str, Any]:
+    step = failure.step if isinstance(failure, StepError) else None
+    return {
+        "status": "failed" if failure else "succeeded",
+        "steps": {redactor.text(name): asdict(each) for name, each in counts.items()},
         "errors": redactor.data([{"step": step, "message": str(failure) or type(failure).__name__}] if failure else []),
     }
-    return to_json(graph, feeds_of(graph), problems, profile)
+
+
+def _inner_run(run: FileRun, call: Node, redactor: Redactor) -> dict[str, Any]:
+    ended = run.ended or time.time()
+    return {
+        "runId": run.run_id,
+        "parentRunId": run.parent and run.parent.run_id,
+        "caller": redactor.text(run.caller or ""),
+        "path": str(call),
+        "node": call.id,
+        "engine": run.engine,
+        "startTime": datetime.fromtimestamp(run.started, timezone.utc).isoformat(),
+        "endTime": datetime.fromtimestamp(ended, timezone.utc).isoformat(),
+        "seconds": round(ended - run.started, 3),
+        **_outcome(run.steps, _failure_of(run), redactor),
+    }
 
 
 def _resources(graph: Graph) -> list[dict[str, Any]]:

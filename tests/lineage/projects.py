@@ -22,13 +22,17 @@ def _write(path, tag, content):
     return path
 
 
+def _hop(hop):
+    return {"from": hop[0], "to": hop[1], "enabled": len(hop) == 2}
+
+
 def ktr(path, *steps, hops=None, parameters=None, connection=DATABASE, errors=()):
     """The steps follow each other, unless `hops` says otherwise."""
     hops = hops or pairwise(each["name"] for each in steps)
     content = {
         "info": {"name": path.stem, "parameters": _parameters(parameters)},
         "connection": connection,
-        "order": {"hop": [{"from": hop[0], "to": hop[1], "enabled": len(hop) == 2} for hop in hops]},
+        "order": {"hop": [_hop(hop) for hop in hops]},
         "step": list(steps),
         "step_error_handling": {"error": list(errors)},
     }
@@ -36,14 +40,14 @@ def ktr(path, *steps, hops=None, parameters=None, connection=DATABASE, errors=()
 
 
 def kjb(path, *entries, hops=None, parameters=None):
-    entries = [{"name": "Start", "type": "SPECIAL", "start": True}, *entries]
+    entries = [{"name": "Start", "type": "SPECIAL", "start": True, "draw": True}, *entries]
     hops = hops or pairwise(each["name"] for each in entries)
     content = {
         "name": path.stem,
         "parameters": _parameters(parameters),
         "connection": DATABASE,
         "entries": {"entry": entries},
-        "hops": {"hop": [{"from": hop[0], "to": hop[1], "enabled": len(hop) == 2} for hop in hops]},
+        "hops": {"hop": [_hop(hop) | {"unconditional": hop[0] == "Start"} for hop in hops]},
     }
     return _write(path, "job", content)
 
@@ -60,7 +64,7 @@ def named(*names, type="String"):
 
 
 def csv(*names, file="/data/in.csv", name="Read", type="String"):
-    return step("CsvInput", name, filename=file, fields=named(*names, type=type))
+    return step("CsvInput", name, filename=file, separator=",", fields=named(*names, type=type))
 
 
 def query(sql, name="Query"):
@@ -70,7 +74,13 @@ def query(sql, name="Query"):
 def table(table="out", name="Write", /, **columns):
     listed = [{"column_name": column, "stream_name": field} for column, field in columns.items()]
     return step(
-        "TableOutput", name, connection="db", table=table, specify_fields=bool(listed), fields={"field": listed}
+        "TableOutput",
+        name,
+        connection="db",
+        table=table,
+        commit=1,
+        specify_fields=bool(listed),
+        fields={"field": listed},
     )
 
 

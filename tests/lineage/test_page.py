@@ -278,9 +278,10 @@ def test_the_keyboard_reaches_cards_rows_and_results(show, example):
 def test_success_and_failure_hops_differ_without_colour(show, tmp_path):
     path = kjb(
         tmp_path / "j.kjb",
+        {"name": "Try", "type": "DELAY"},
         {"name": "Good", "type": "SUCCESS"},
         {"name": "Bad", "type": "ABORT"},
-        hops=[("Start", "Good"), ("Start", "Bad")],
+        hops=[("Try", "Good"), ("Try", "Bad")],
     )
     path.write_text(path.read_text().replace("<to>Bad</to>", "<to>Bad</to><evaluation>N</evaluation>"))
     page = show(Lineage.analyze(path), "#view=steps&feed=j.kjb")

@@ -1,13 +1,15 @@
 import json
+import sqlite3
+from contextlib import closing
 
 import pyarrow as pa
 import pytest
 
-from kettle_bridge import KettleBridgeError, StepError, Transformation
+from kettle_bridge import KettleBridgeError, StepError, Transformation, execute
 from kettle_bridge.cli.main import main
 from kettle_bridge.lineage import Lineage
 from kettle_bridge.lineage.hosts import host_lineage
-from tests.lineage.projects import ktr, named, query, starts, table, upper, ways
+from tests.lineage.projects import kjb, ktr, named, query, runs, starts, table, upper, ways
 from tests.support.ktr import chain, injector, step
 
 TO_INTEGER = step("SelectValues", "Convert", fields={"meta": {"name": "a", "rename": "a", "type": "Integer"}})
@@ -69,3 +71,45 @@ def test_a_profile_that_cannot_be_written_stops_the_run_first(tmp_path):
     transformation = Transformation.load(chain(TO_INTEGER).write(tmp_path / "t.ktr"))
     with pytest.raises(KettleBridgeError, match="cannot be written"):
         transformation.run(pa.table({"a": ["x"]}), profile=tmp_path / "absent" / "run.json")
+
+
+def grid(**values):
+    line = {"item": list(values.values())}
+    return step("DataGrid", fields=named(*values), data={"line": line})
+
+
+def test_a_whole_job_has_a_run_for_each_file_with_the_names_that_it_really_used(tmp_path):
+    variable = {"field": {"field_name": "name", "variable_name": "NAME", "variable_type": "ROOT_JOB"}}
+    ktr(tmp_path / "set.ktr", grid(name="north"), step("SetVariable", fields=variable))
+    ktr(tmp_path / "write.ktr", grid(a="x"), step("TextFileOutput", file={"name": f"{tmp_path}/${{NAME}}.txt"}))
+    ktr(tmp_path / "fail.ktr", grid(a="x"), TO_INTEGER)
+    ktr(tmp_path / "never.ktr", grid(a="x"))
+    kjb(tmp_path / "inner.kjb", runs("write.ktr"))
+    job = kjb(tmp_path / "j.kjb", runs("set.ktr"), runs("inner.kjb"), runs("fail.ktr"), runs("never.ktr"))
+    with pytest.raises(KettleBridgeError):
+        execute(job, engine="arrow", profile=tmp_path / "run.json")
+    lineage = Lineage.load(tmp_path / "run.json")
+    assert lineage.profile["status"] == "failed"
+    lineage.write(tmp_path / "run.jsonl", run_events=True)
+    events = [json.loads(line) for line in (tmp_path / "run.jsonl").read_text().splitlines()]
+    assert [f"{each['eventType']} {each['job']['name']}" for each in events] == [
+        *("START j.kjb", "START set.ktr", "COMPLETE set.ktr"),
+        *("START inner.kjb", "START write.ktr", "COMPLETE write.ktr", "COMPLETE inner.kjb"),
+        *("START fail.ktr", "FAIL fail.ktr", "FAIL j.kjb"),
+    ]
+    parent = events[5]["run"]["facets"]["parent"]
+    assert (parent["run"]["runId"], parent["root"]["run"]["runId"]) == (
+        events[3]["run"]["runId"],
+        events[0]["run"]["runId"],
+    )
+    (written,) = events[5]["outputs"]
+    assert (written["name"], written["outputFacets"]["outputStatistics"]["rowCount"]) == (f"{tmp_path}/north.txt", 1)
+
+
+def test_a_profile_names_the_database_that_replaced_the_files_own(tmp_path):
+    with closing(sqlite3.connect(tmp_path / "other.db")) as database:
+        database.execute("create table out (a text)")
+    path = ktr(tmp_path / "t.ktr", grid(a="x"), table())
+    execute(path, connections={"db": f"sqlite:///{tmp_path}/other.db"}, engine="arrow", profile=tmp_path / "run.json")
+    (resource,) = Lineage.load(tmp_path / "run.json").profile["resources"]
+    assert resource["identity"] == f"sqlite://{tmp_path}/other.db/out"

@@ -1,6 +1,11 @@
+import socket
+
 import pytest
 
-from tests.lineage.projects import analyzed, csv, edges, named, query, starts, table, upper, ways
+from kettle_bridge.connectors.databases.client import Database
+from kettle_bridge.connectors.files.locations import Location
+from kettle_bridge.lineage import Lineage
+from tests.lineage.projects import analyzed, csv, edges, kjb, named, query, starts, table, upper, ways
 from tests.support.ktr import step
 
 
@@ -132,7 +137,8 @@ def test_a_long_chain_needs_no_recursion(tmp_path):
 )
 def test_file_inputs_read_each_listed_file(tmp_path, type):
     files = {"name": ["file:///data/x/../one", "C:\\data"], "filemask": [None, ".*\\.two"]}
-    lineage = analyzed(tmp_path, step(type, file=files, fields=named("a"), rownum=True, rownum_field="n"), table())
+    numbering = {"rownumfield": "n"} if type == "ExcelInput" else {"rownum": True, "rownum_field": "n"}
+    lineage = analyzed(tmp_path, step(type, file=files, fields=named("a"), **numbering), table())
     assert [each.properties["identity"] for each in lineage.datasources[:2]] == ["/data/one", "C:/data/.*\\.two"]
     assert lineage.column_sources("out") == {"a": ["a", "a"], "n": []}
 
@@ -185,3 +191,65 @@ def test_steps_with_no_plan_name_what_they_read(tmp_path):
     hops = [("Read", "FuzzyMatch"), ("Names", "FuzzyMatch"), ("FuzzyMatch", "FileExists"), ("FileExists", "Write")]
     lineage = analyzed(tmp_path, csv("a"), csv("b", file="/b.csv", name="Names"), fuzzy, exists, table(), hops=hops)
     assert lineage.column_sources("out") == {"a": ["a"], "match": ["b"], "found": ["a"]}
+
+
+def test_database_steps_are_described_by_their_plans_and_open_nothing(tmp_path, monkeypatch):
+    def refuse(*arguments, **options):
+        opened.append(arguments)
+        raise OSError
+
+    opened = []
+    monkeypatch.setattr(socket.socket, "connect", refuse)
+    monkeypatch.setattr(Database, "__init__", refuse)
+    monkeypatch.setattr(Location, "file_system", refuse)
+    monkeypatch.setattr(Location, "facts", refuse)
+    key, value = {"name": "a", "field": "order", "condition": "="}, {"name": "total", "rename": "b", "default": "0"}
+    lookup = {"table": "prices", "key": key, "value": value}
+    steps = (
+        csv("a"),
+        step("DBLookup", connection="db", lookup=lookup),
+        step("DBJoin", connection="db", sql="select c from t where k = ?", parameter=named("b")),
+        step("InsertUpdate", connection="db", lookup=lookup | {"table": "out"}),
+        table("log", "Log", note="c") | {"return_keys": True, "return_field": "id"},
+        step("TextFileOutput", file={"name": "/data/out"}),
+    )
+    lineage = analyzed(tmp_path, *steps, connection={"name": "db", "type": "ORACLE", "access": "JNDI", "database": "x"})
+    assert {node(lineage, f"t.ktr: {each['name']}").properties["analyzer"] for each in steps} == {"plan"}
+    assert lineage.column_sources("/data/out") == {"a": ["a"], "b": ["total"], "c": ["c"], "id": []}
+    assert lineage.column_sources("jndi://x/out") == {"order": [], "total": ["total"]}
+    assert {("t.ktr: Read: a", "prices: order"), ("t.ktr: DBLookup: b", "t: k")} <= edges(lineage, "joins")
+    assert (opened, lineage.problems) == ([], [])
+
+
+def test_a_type_that_declares_resources_needs_no_definition(tmp_path):
+    output = step("PropertyOutput", keyfield="a", valuefield="b", file={"name": "/data/out", "extention": "properties"})
+    assert [each.name for each in analyzed(tmp_path, csv("a", "b"), output).feeds["t.ktr"].destinations] == [
+        "out.properties"
+    ]
+
+
+def test_a_procedure_is_named_as_a_place_where_traces_stop(tmp_path):
+    call = step(
+        "DBProc", connection="db", procedure="tidy", lookup={"arg": {"name": "a", "direction": "IN", "type": "String"}}
+    )
+    stops = analyzed(tmp_path, csv("a"), table(), call).impact("out.a").stops
+    assert "t.ktr: DBProc: it may use the same database, but it calls a procedure or a command" in map(str, stops)
+
+
+def test_job_entries_are_described_by_their_resources(tmp_path):
+    move = {"source_filefolder": "/in/a.csv", "destination_filefolder": "/done/a.csv"}
+    entries = (
+        {"name": "Move", "type": "MOVE_FILES", "fields": {"field": move}},
+        {"name": "Get", "type": "HTTP", "url": "https://example.org/a?key=1", "targetfilename": "/in/b.csv"},
+        {"name": "Empty", "type": "TRUNCATE_TABLES", "connection": "db", "fields": {"field": {"name": "stage"}}},
+        {"name": "Count", "type": "EVAL_TABLE_CONTENT", "connection": "db", "tablename": "facts"},
+        {"name": "Check", "type": "FILE_EXISTS", "filename": "${user.name}/flag"},
+        {"name": "Run", "type": "SHELL", "filename": "/opt/load.sh"},
+    )
+    lineage = Lineage.analyze(kjb(tmp_path / "j.kjb", *entries))
+    feed = lineage.feeds["j.kjb"]
+    assert [each.name for each in feed.sources] == ["a.csv", "https://example.org/a", "facts"]
+    assert [each.name for each in feed.destinations] == ["a.csv", "b.csv", "stage"]
+    assert [
+        each["name"] for each in entries if node(lineage, f"j.kjb: {each['name']}").properties["lineage"] != "exact"
+    ] == ["Run"]

@@ -6,6 +6,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
+from kettle_bridge.documents.connections import replacement_for
 from kettle_bridge.documents.element import Element
 from kettle_bridge.documents.secrets import is_secret_name
 from kettle_bridge.documents.variables import local_path
@@ -52,15 +53,17 @@ class Analysis:
 
         A definition's keys are looked up in `properties`, and then in the XML.
         """
-        return self._datasource(SOURCE, properties)
+        return self.datasource(SOURCE, properties)
 
     def destination(self, **properties: str) -> Datasource | None:
         """Like `source`, for what is written."""
-        return self._datasource(DESTINATION, properties)
+        return self.datasource(DESTINATION, properties)
 
-    def database(self) -> Database:
-        """The database of the `connection` option, which becomes a dependency."""
-        database = database_of(self.instance.document.root, self.option("connection"), self.resolve)
+    def database(self, name: str | None = None) -> Database:
+        """The database of this connection, by default the `connection` option's, which becomes a dependency."""
+        name = self.resolve(name) or self.option("connection")
+        replacement = replacement_for(self.project.connections, name)
+        database = database_of(self.instance.document.root, name, self.resolve, replacement)
         connection = self.project.catalog.connection(database.connection, database.address)
         self.graph.link(connection, "dependencyof", self.node)
         return database
@@ -120,15 +123,18 @@ class Analysis:
         """The datasource of a definition that the analyzer took no notice of."""
         if connection_type in self._declared or self.type.lower() in ANALYSED_TYPES:
             return None
-        return self._datasource(connection_type, {})
+        return self.datasource(connection_type, {})
 
-    def _datasource(self, connection_type: str, properties: Mapping[str, str]) -> Datasource | None:
+    def datasource(
+        self, connection_type: str, properties: Mapping[str, str], type: str | None = None, by_default: bool = False
+    ) -> Datasource | None:
+        """`type` is the type of datasource that the properties are for, if that is known."""
         self._declared.add(connection_type)
         found = [
             self.project.catalog.datasource(
                 definition, lambda key: self._property(key, properties), self.instance.label
             )
-            for definition in self.project.definitions.of(self.type, connection_type)
+            for definition in self.project.definitions.of(self.type, connection_type, type, by_default)
         ]
         for datasource in found:
             if connection_type == SOURCE:

@@ -24,8 +24,7 @@ _SQL_SERVER = _Product("mssql", "tsql", "1433", "dbo")
 _HIVE = _Product("hive", "hive", "10000", has_schemas=False)
 # By Kettle's type of connection, or by the word after `jdbc:`.
 _PRODUCTS = {
-    "POSTGRESQL": _Product("postgres", "postgres", "5432", "public"),
-    "GREENPLUM": _Product("postgres", "postgres", "5432", "public"),
+    **dict.fromkeys(("POSTGRESQL", "POSTGRES", "GREENPLUM"), _Product("postgres", "postgres", "5432", "public")),
     "REDSHIFT": _Product("redshift", "redshift", "5439", "public"),
     "ORACLE": _Product("oracle", "oracle", "1521", schema_is_user=True),
     "SQLITE": _Product("sqlite", "sqlite"),
@@ -73,8 +72,9 @@ def connection_named(root: Element, name: str) -> Element | None:
     return next((each for each in root.all("connection") if (each.text("name") or "").lower() == name.lower()), None)
 
 
-def database_of(root: Element, name: str, resolve: Callable[[str | None], str]) -> Database:
-    element = connection_named(root, name)
+def database_of(root: Element, name: str, resolve: Callable[[str | None], str], replacement: object = None) -> Database:
+    """A `replacement` is what a run's `connections=` has for that name: a URL or a Spark session."""
+    element = connection_named(root, name) if replacement is None else _generic_connection(replacement)
     if element is None:  # it is in shared.xml or a repository, where the name is unique
         return Database(name, f"connection://{name or '${connection}'}")
     kind, database = (element.text("type") or "database").upper(), resolve(element.text("database"))
@@ -109,6 +109,16 @@ def database_of(root: Element, name: str, resolve: Callable[[str | None], str]) 
         or (user if product.schema_is_user else product.schema)
     )
     return Database(name, server, database, schema, product.dialect, product.has_schemas)
+
+
+def _generic_connection(url: object) -> Element | None:
+    if not isinstance(url, str):
+        return None
+    url = "jdbc:" + re.sub(
+        r"^(\w+)\+\w+:", r"\1:", url.removeprefix("jdbc:").replace("sqlite:///", "sqlite:", not url.startswith("jdbc:"))
+    )
+    attribute = Element("attribute", None, (Element("code", "CUSTOM_URL"), Element("attribute", url)))
+    return Element("connection", None, (Element("type", "GENERIC"), Element("attributes", None, (attribute,))))
 
 
 def _server(product: _Product, address: JdbcAddress) -> str:

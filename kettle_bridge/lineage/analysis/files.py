@@ -41,9 +41,11 @@ class Files:
     def label(self, path: Path) -> str:
         return Path(os.path.relpath(path, self.root)).as_posix()
 
-    def put(self, document: Document) -> None:
-        """Use this document, whatever its file holds by now."""
-        self._documents[_absolute(document.path)] = document
+    def put(self, document: Document) -> Document:
+        """Use this document, whatever its file holds by now. A file that was read before stays as it was."""
+        path = _absolute(document.path)
+        self._documents[path] = kept = self._documents.get(path) or document
+        return kept
 
     def load(self, path: Path) -> Document | None:
         if path not in self._documents:

@@ -44,7 +44,8 @@ class Project:
         self._problems: dict[str, None] = {}
         self.files = Files(paths, self.report)
         self.given = variables
-        self._secrets: set[str] = set()
+        self.connections: Mapping[str, object] = {}  # what a run has in place of the files' own
+        self.secrets: set[str] = set()
         self._instances: dict[Hashable, Instance] = {}
         self._in_progress: dict[Document, Instance] = {}
         self._calls: Counter[Document] = Counter()
@@ -55,7 +56,7 @@ class Project:
 
     def note_secret(self, name: str, value: Value) -> None:
         if is_secret_name(name) and isinstance(value, str):
-            self._secrets.update(secrets_in(Element(""), {name: value}))
+            self.secrets.update(secrets_in(Element(""), {name: value}))
 
     def analyze_all(self, parameters: Mapping[str, str]) -> None:
         for document in self.files.callers_first():
@@ -120,7 +121,7 @@ class Project:
             self.note_secret(name, value)
         kind = "Job" if isinstance(document, JobDocument) else "Transformation"
         variables = outer.updated({**internal_variables(document.path, document.name, kind), **defaults, **given})
-        self._secrets.update(secrets_in(document.root, variables.known))
+        self.secrets.update(secrets_in(document.root, variables.known))
         return variables
 
     def finish(self) -> tuple[Graph, list[str], Redactor]:
@@ -130,9 +131,9 @@ class Project:
                 for node in field.nodes:
                     self.graph.link(node, "inputs", step)
         for document in self.files.documents:
-            self._secrets.update(secrets_in(document.root, {**document.parameters, **self.given}))
+            self.secrets.update(secrets_in(document.root, {**document.parameters, **self.given}))
         self.catalog.mark_assumed()
-        redactor = Redactor(self._secrets)
+        redactor = Redactor(self.secrets)
         redactor.clean(self.graph)
         return self.graph, list(dict.fromkeys(map(redactor.text, self._problems))), redactor
 
@@ -163,8 +164,7 @@ def _mentioned_variables(document: Document) -> tuple[set[str], bool, bool]:
     if isinstance(document, JobDocument):
         return names, True, True
     types = {step.type for step in document.steps.values()}
-    names_a_file = any(element.tag == "specification_method" for element in elements)
-    runs_others = names_a_file or any(has_trait(type, Trait.CALLS_FILE) for type in types)
+    runs_others = any(has_trait(type, Trait.CALLS_FILE) for type in types)
     return names, runs_others, any(map(takes_result_rows, types))
 
 

@@ -61,21 +61,15 @@ class StepAnalysis(Analysis):
     def write(self, name: str | None, datasource: Datasource | None, column: str | None = None) -> None:
         """Say that an incoming field goes into a column, by default that of the same name."""
         for field in self.fields([name]):
-            self._populate(field, datasource, column or field.name)
+            self.populate(field, datasource, column or field.name)
 
     def write_all(self, datasource: Datasource | None, but: Names = (), assumed: bool = False) -> None:
         """Say that each incoming field goes into the column of its name."""
-
-        def write_later(name: str, sources: list[StreamField]) -> StreamField:
-            self._populate(sources[0], datasource, name, assumed)
-            return sources[0]
-
         left_out = {name.lower() for name in but if name}
         for field in (*self.input.fields, *filter(None, [self.input.star])):
             if field.name.lower() not in left_out:
-                self._populate(field, datasource, field.name, assumed)
-        if self.input.rest and datasource:
-            datasource.star_users.append(Undeclared(write_later, [self.input.rest], [*self.incoming, *left_out]))
+                self.populate(field, datasource, field.name, assumed)
+        self.write_undeclared(datasource, left_out, assumed)
 
     def use(self, *names: str | None, kind: str = "filter") -> None:
         """Say that the step consults these fields, to filter, join, sort, group_by, or for their value."""
@@ -148,7 +142,17 @@ class StepAnalysis(Analysis):
         """Stands, like a variable with no value, for a name that each row brings in the field of this option."""
         return f"${{{self.options.text(tag)} in {self.name}}}"
 
-    def _populate(self, field: StreamField, datasource: Datasource | None, column: str, assumed: bool = False) -> None:
+    def write_undeclared(self, datasource: Datasource | None, but: Iterable[str] = (), assumed: bool = False) -> None:
+        """The incoming fields that something names later go into their columns too."""
+
+        def write(name: str, sources: list[StreamField]) -> StreamField:
+            self.populate(sources[0], datasource, name, assumed)
+            return sources[0]
+
+        if self.input.rest and datasource:
+            datasource.star_users.append(Undeclared(write, [self.input.rest], [*self.incoming, *but]))
+
+    def populate(self, field: StreamField, datasource: Datasource | None, column: str, assumed: bool = False) -> None:
         self.record_use(field.nodes, "value", assumed)
         if datasource and (column != UNDECLARED or field.name == UNDECLARED):
             for node in field.nodes:

@@ -4,12 +4,15 @@ from collections.abc import Mapping
 
 from kettle_bridge.lineage.analysis.instance import Instance, PassedRows, merged_rows
 from kettle_bridge.lineage.analysis.output_fields import OutputFields
+from kettle_bridge.lineage.analysis.project import takes_result_rows
 from kettle_bridge.lineage.analysis.rows import Rows, merge
 from kettle_bridge.lineage.analysis.step import StepAnalysis
 from kettle_bridge.lineage.analysis.variables import RunTimeValue, Value
 from kettle_bridge.lineage.analyzers.generic import generic
 from kettle_bridge.lineage.analyzers.registry import analyzes_steps
 from kettle_bridge.steps.mapping.mapping import connections_of
+from kettle_bridge.steps.registry import has_trait
+from kettle_bridge.steps.traits import Trait
 
 # Stands for the Mapping Input step of a sub-transformation that has only one.
 _THE_ONLY_INPUT = ""
@@ -26,7 +29,7 @@ def mapping(step: StepAnalysis) -> None:
     if child is None:
         generic(step)
         return
-    ends = {name: handover for name, handover in child.rows_out.items() if name is not None}
+    ends = {name: rows for name, rows in child.rows_out.items() if name is not None}
     back = [(new, old) for connection in inputs if connection.renames_back for old, new in connection.renames]
     step.clear()
     for connection in outputs:
@@ -80,11 +83,11 @@ def template(step: StepAnalysis) -> None:
 @analyzes_steps("MappingInput", "RowsFromResult", "Injector", "RecordsFromStream")
 def rows_from_outside(step: StepAnalysis) -> None:
     rows_in = step.instance.rows_in
-    if step.type == "MappingInput":
-        named = [handover for name, handover in rows_in.items() if name is not None]
+    if has_trait(step.type, Trait.MAPPING_INPUT):
+        named = [rows for name, rows in rows_in.items() if name is not None]
         given = rows_in.get(step.name) or (named[0] if len(named) == 1 else rows_in.get(_THE_ONLY_INPUT))
     else:
-        given = rows_in.get(None) if step.type == "RowsFromResult" else None
+        given = rows_in.get(None) if takes_result_rows(step.type) else None
     declared = step.options.all("fields/field")
     for field in declared if given else ():
         assert given
@@ -104,10 +107,10 @@ def rows_to_outside(step: StepAnalysis) -> None:
 
 
 def _leave(step: StepAnalysis, rows: Rows) -> None:
-    key, leaving = step.name if step.type == "MappingOutput" else None, step.instance.rows_out
-    handover = merged_rows([leaving.get(key), PassedRows(rows, (step.node,))])
-    assert handover
-    leaving[key] = handover
+    key, leaving = step.name if has_trait(step.type, Trait.MAPPING_OUTPUT) else None, step.instance.rows_out
+    passed = merged_rows([leaving.get(key), PassedRows(rows, (step.node,))])
+    assert passed
+    leaving[key] = passed
 
 
 def _hop_from(step: StepAnalysis, name: str | None) -> Rows | None:
@@ -115,8 +118,8 @@ def _hop_from(step: StepAnalysis, name: str | None) -> Rows | None:
     return merge(hops) if hops else None
 
 
-def _taking(step: StepAnalysis, handover: PassedRows, rows: Rows) -> OutputFields:
-    for sender in handover.steps:
+def _taking(step: StepAnalysis, passed: PassedRows, rows: Rows) -> OutputFields:
+    for sender in passed.steps:
         step.graph.link(sender, "hops_to", step.node, kind="handover")
     return OutputFields.passing(rows)
 

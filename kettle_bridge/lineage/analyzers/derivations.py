@@ -5,10 +5,25 @@ from dataclasses import dataclass, field
 from enum import Enum
 from typing import Any
 
+from kettle_bridge.connectors.files.reading import FileRows
+from kettle_bridge.connectors.files.xml_format import XmlFormat
 from kettle_bridge.lineage.graph import KINDS
 from kettle_bridge.lineage.traversal import depth_first
 from kettle_bridge.plan.expressions import Call, Case, Column, Expression, Literal, Unavailable, parts
-from kettle_bridge.plan.operators import Aggregate, Compute, Explode, External, Grouped, Join, Operator, Sort, Window
+from kettle_bridge.plan.operators import (
+    Aggregate,
+    Compute,
+    Explode,
+    External,
+    Grouped,
+    Join,
+    Lookup,
+    Operator,
+    Scan,
+    Sort,
+    Window,
+    Write,
+)
 from kettle_bridge.plan.plan import upstream_of
 
 _MOST_OPERATIONS = 6
@@ -59,10 +74,28 @@ class Derivation:
     gap: str | None = None  # why the plan does not say how some part of the value is made
 
 
+@dataclass(frozen=True)
+class Fetched:
+    operator: Operator
+    position: int  # among its results
+    arguments: tuple[Column, ...]
+
+
 class Derivations:
-    def __init__(self, ends: Iterable[Operator], arriving: Collection[Column]) -> None:
+    """A column's sources are those that arrive, and those that are `fetched` from a table, file or service."""
+
+    def __init__(self, ends: Iterable[Operator], arriving: Collection[Column], title: str) -> None:
         self._operators = upstream_of(ends)
-        self._known: dict[Expression, Derivation] = {column: Derivation({column: ValuePath()}) for column in arriving}
+        self.program = "script" if "script" in title.lower() else title.lower()  # the operation of an `External`
+        self.accesses = [each for each in self._operators if isinstance(each, (Scan, Lookup, Write)) and each.resources]
+        self.fetched = {
+            column: Fetched(operator, at, getattr(operator, "arguments", ()))
+            for operator in self.accesses
+            for at, column in enumerate(operator.sources())
+        }
+        self.expressions = {each.column: each.expression for each in self._operators if isinstance(each, Compute)}
+        starts = (*arriving, *self.fetched)
+        self._known: dict[Expression, Derivation] = {column: Derivation({column: ValuePath()}) for column in starts}
         for operator in self._operators:
             for column, sources in operator.sources().items():
                 if column not in self._known:
@@ -75,11 +108,12 @@ class Derivations:
                     self._known[part] = self._computed(part)
         return self._known[expression]
 
-    def consulted(self) -> Iterator[tuple[str, Column]]:
+    def used(self) -> Iterator[tuple[str, Column]]:
         """The columns that are read, each with what for."""
         for operator in self._operators:
             kind = next((kind for of_type, kind in _CONTROLS if isinstance(operator, of_type)), "filter")
-            yield from ((kind, column) for column in operator.controls())
+            if operator not in self.accesses:
+                yield from ((kind, column) for column in operator.controls())
             if isinstance(operator, Compute):
                 yield "value", operator.column
             elif isinstance(operator, External):
@@ -98,7 +132,7 @@ class Derivations:
             call = operator.measures[column]
             return _through(sources, _wording(call), "aggregation")
         if isinstance(operator, External):
-            return _through(sources, "script", "transformation")
+            return _through(sources, _extraction(operator, column) or self.program, "transformation")
         if isinstance(operator, Explode) and column is operator.index:
             return Derivation({}, "row_number")
         return _either(sources)
@@ -113,9 +147,9 @@ class Derivations:
             results = [self._known[part] for part in (*(then for _, then in expression.branches), expression.otherwise)]
             conditions = [self._known[condition] for condition, _ in expression.branches]
             value, chooser = _either(results), ValuePath(("choose",), "conditional")
-            ways = {source: chooser for condition in conditions for source in condition.sources}
-            ways.update((source, way if way.operations else _CHOSEN) for source, way in value.sources.items())
-            return Derivation(ways, value.operation, value.gap)
+            paths = {source: chooser for condition in conditions for source in condition.sources}
+            paths.update((source, path if path.operations else _CHOSEN) for source, path in value.sources.items())
+            return Derivation(paths, value.operation, value.gap)
         if isinstance(expression, Unavailable):
             return Derivation({}, "made by PDI", expression.reason)
         return Derivation()
@@ -126,22 +160,24 @@ _CHOSEN = ValuePath(("choose",), "transformation")
 
 def _either(derivations: list[Derivation]) -> Derivation:
     """Where a column gets in by several ways, the one that says most about its value stands for them."""
-    ways: dict[Column, ValuePath] = {}
+    paths: dict[Column, ValuePath] = {}
     for derivation in derivations:
-        for source, way in derivation.sources.items():
-            ways[source] = max(ways.get(source, way), way, key=_telling)
+        for source, path in derivation.sources.items():
+            paths[source] = max(paths.get(source, path), path, key=_telling)
     made = [each.operation for each in derivations if each.operation != "constant"]
-    return Derivation(ways, made[0] if made else "constant", next((each.gap for each in derivations if each.gap), None))
+    return Derivation(
+        paths, made[0] if made else "constant", next((each.gap for each in derivations if each.gap), None)
+    )
 
 
-def _telling(way: ValuePath) -> tuple[bool, int]:
-    return way.kind != "conditional", len(way.operations)
+def _telling(path: ValuePath) -> tuple[bool, int]:
+    return path.kind != "conditional", len(path.operations)
 
 
 def _through(derivations: list[Derivation], operation: str | None, kind: str) -> Derivation:
     merged = _either(derivations)
-    ways = {source: way.then(operation, kind) for source, way in merged.sources.items()}
-    return Derivation(ways, merged.operation if derivations else operation, merged.gap)
+    paths = {source: path.then(operation, kind) for source, path in merged.sources.items()}
+    return Derivation(paths, merged.operation if derivations else operation, merged.gap)
 
 
 def _wording(call: Call) -> str | None:
@@ -152,6 +188,13 @@ def _wording(call: Call) -> str | None:
     options = [name if value is True else value for name, value in call.options.items() if "zone" not in name]
     details = [text for value in (*constants, *options) if (text := _detail(value))]
     return call.function.name + (f"[{', '.join(details[:4])}]" if details else "")
+
+
+def _extraction(operator: External, column: Column) -> str | None:
+    """For a value that is taken from the XML in a field."""
+    format = operator.program.format if isinstance(operator.program, FileRows) else None
+    paths = dict(zip(operator.results, format.fields, strict=False)) if isinstance(format, XmlFormat) else {}
+    return f"extract[{paths[column].path}]" if column in paths else None
 
 
 def _detail(value: Any) -> str | None:

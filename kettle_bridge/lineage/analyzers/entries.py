@@ -1,13 +1,12 @@
-"""Job entries, but for those that run SQL."""
-
-import re
+"""The job entries that need more than their resources: they run files, set variables, or only PDI runs them."""
 
 from kettle_bridge.documents.variables import read_properties
 from kettle_bridge.lineage.analysis.entry import EntryAnalysis
-from kettle_bridge.lineage.analysis.locations import file_properties, service_properties
 from kettle_bridge.lineage.analysis.variables import RunTimeValue, Value
 from kettle_bridge.lineage.analyzers.registry import analyzes_entries
+from kettle_bridge.lineage.analyzers.statements import Sql
 from kettle_bridge.lineage.analyzers.variables import ENTRY_LEVELS
+from kettle_bridge.lineage.sql.text import MAX_LENGTH
 
 
 @analyzes_entries("TRANS", "JOB")
@@ -41,36 +40,29 @@ def set_variables(entry: EntryAnalysis) -> None:
         entry.assign(name, entry.variables.value_of(text), ENTRY_LEVELS.get(scope or "", ENTRY_LEVELS["JVM"]))
 
 
-@analyzes_entries("TRUNCATE_TABLES")
-def truncate_tables(entry: EntryAnalysis) -> None:
-    database = entry.database()
-    for table in entry.options.all("fields/field"):
-        names = map(entry.resolve, (table.text("schemaname"), table.text("name")))
-        entry.destination(**database.table_properties(*names))
+@analyzes_entries("PING", "COLUMNS_EXIST")
+def check(entry: EntryAnalysis) -> None:
+    """Only PDI runs these. They move no data."""
+    if entry.option("connection"):
+        entry.database()
 
 
-@analyzes_entries("TABLE_EXISTS", "COLUMNS_EXIST")
-def ask_database(entry: EntryAnalysis) -> None:
-    entry.database()
+@analyzes_entries("SQL")
+def sql_entry(entry: EntryAnalysis) -> None:
+    if entry.options.text("sqlfromfile") != "T":
+        Sql(entry, entry.option("sql"))
+        return
+    if path := entry.project_file(entry.option("sqlfilename"), "SQL file"):
+        with path.open(encoding="utf-8-sig", errors="replace") as file:
+            Sql(entry, entry.resolve(file.read(MAX_LENGTH + 1)))
+    else:
+        entry.database()
+        entry.assume("its SQL file is missing")
 
 
-@analyzes_entries("COPY_FILES", "MOVE_FILES")
-def copy_files(entry: EntryAnalysis) -> None:
-    for each in entry.options.all("fields/field"):
-        for side, declare in (("source", entry.source), ("destination", entry.destination)):
-            # Spoon marks a path that is on no cluster.
-            if location := re.sub(r"^EMPTY_(SOURCE|DEST)_URL-\d+-", "", entry.resolve(each.text(f"{side}_filefolder"))):
-                declare(**file_properties(location))
-
-
-@analyzes_entries("HTTP")
-def download(entry: EntryAnalysis) -> None:
-    entry.source(**service_properties(entry.option("url")))
-    entry.destination(**file_properties(entry.option("targetfilename")))
-
-
-@analyzes_entries("SPECIAL", "SUCCESS", "ABORT", "SIMPLE_EVAL", "WRITE_TO_LOG", "DELAY", "MSGBOX_INFO", "MAIL", "PING")
-@analyzes_entries("CREATE_FOLDER", "CREATE_FILE", "DELETE_FILE", "DELETE_FILES", "DELETE_FOLDERS", "FILE_EXISTS")
-@analyzes_entries("FILES_EXIST", "FOLDER_IS_EMPTY", "WAIT_FOR_FILE", "CHECK_DB_CONNECTIONS", "ADD_RESULT_FILENAMES")
-def moves_no_data(entry: EntryAnalysis) -> None:
-    pass
+@analyzes_entries("WAIT_FOR_SQL")
+def wait_for_sql(entry: EntryAnalysis) -> None:
+    if entry.options.flag("is_usecustomsql"):
+        Sql(entry, entry.option("custom_sql"))
+    else:
+        entry.source(**entry.database().table_properties(entry.option("schemaname"), entry.option("tablename")))

@@ -1,4 +1,4 @@
-"""Steps and entries that run SQL: Table Input, Database Join, Execute SQL and their kin."""
+"""Links a step or job entry to the tables and columns that its SQL reads and writes."""
 
 from collections.abc import Sequence
 from functools import lru_cache
@@ -6,20 +6,14 @@ from functools import lru_cache
 from kettle_bridge.documents.variables import names_in
 from kettle_bridge.lineage.analysis.base import Analysis
 from kettle_bridge.lineage.analysis.datasources import Datasource
-from kettle_bridge.lineage.analysis.entry import EntryAnalysis
 from kettle_bridge.lineage.analysis.output_fields import Link, OutputField, place
 from kettle_bridge.lineage.analysis.rows import StreamField
 from kettle_bridge.lineage.analysis.step import StepAnalysis
-from kettle_bridge.lineage.analyzers.planned import settings_of
-from kettle_bridge.lineage.analyzers.registry import analyzes_entries, analyzes_steps
 from kettle_bridge.lineage.graph import UNDECLARED, Node
 from kettle_bridge.lineage.sql.statements import Reference, Relation, Statements, TableName
 from kettle_bridge.lineage.sql.text import MAX_LENGTH, SqlText
-from kettle_bridge.planner.inputs import declared_fields
 from kettle_bridge.values.fields import FieldHolder
 from kettle_bridge.values.types import STRING
-
-_COUNTERS = ("insert_field", "update_field", "delete_field", "read_field")
 
 
 @lru_cache(maxsize=256)
@@ -93,76 +87,3 @@ class Sql:
         if name not in self.tables:
             self.tables[name] = self.user.destination(**self.database.table_properties(*name))
         return self.tables[name]
-
-
-def _listed_fields(step: StepAnalysis, path: str) -> list[StreamField | None]:
-    return [next(iter(step.fields([each.text("name")])), None) for each in step.options.all(path)]
-
-
-@analyzes_steps("TableInput")
-def table_input(step: StepAnalysis) -> None:
-    step.clear()
-    sql = step.option("sql")
-    Sql(step, sql, step.input.fields).add_result(step)
-    step.record_use((node for field in step.input.fields for node in field.nodes), "filter")
-    for holder in declared_fields(step.document, step.name, settings_of(step)):
-        supply = step.output.supply
-        known = step.output.named(holder.name)
-        links = known.links if known else supply(holder.name) if supply else []
-        step.output.put(OutputField(holder, True, links, "SQL expression"), replaces=True)
-
-
-@analyzes_steps("DBJoin")
-def database_join(step: StepAnalysis) -> None:
-    parameters = _listed_fields(step, "parameter/field")
-    step.record_use((node for field in parameters if field for node in field.nodes), "join")
-    Sql(step, step.option("sql"), parameters).add_result(step)
-
-
-@analyzes_steps("DynamicSQLRow")
-def dynamic_sql_row(step: StepAnalysis) -> None:
-    step.use(step.options.text("sql_fieldname"))
-    step.assume("its SQL comes from a field; the lineage is that of the template")
-    Sql(step, step.option("sql")).add_result(step)
-
-
-@analyzes_steps("ExecSQL")
-def execute_sql(step: StepAnalysis) -> None:
-    parameters = _listed_fields(step, "arguments/argument") if step.options.flag("execute_each_row") else []
-    step.record_use((node for field in parameters if field for node in field.nodes), "value")
-    Sql(step, step.option("sql"), parameters, bool(parameters) and not step.options.flag("set_params"))
-    _count_rows(step)
-
-
-@analyzes_steps("ExecSQLRow")
-def execute_row_sql(step: StepAnalysis) -> None:
-    step.database()
-    step.use(step.options.text("sql_field"), kind="value")
-    step.assume("its SQL comes from a field")
-    _count_rows(step)
-
-
-def _count_rows(step: StepAnalysis) -> None:
-    for tag in _COUNTERS:
-        step.derive(step.options.text(tag), [], "row count", type="Integer")
-
-
-@analyzes_entries("SQL")
-def sql_entry(entry: EntryAnalysis) -> None:
-    if entry.options.text("sqlfromfile") != "T":
-        Sql(entry, entry.option("sql"))
-        return
-    if path := entry.project_file(entry.option("sqlfilename"), "SQL file"):
-        with path.open(encoding="utf-8-sig", errors="replace") as file:
-            Sql(entry, entry.resolve(file.read(MAX_LENGTH + 1)))
-    else:
-        entry.database()
-        entry.assume("its SQL file is missing")
-
-
-@analyzes_entries("WAIT_FOR_SQL", "EVAL_TABLE_CONTENT")
-def table_test(entry: EntryAnalysis) -> None:
-    if entry.options.flag("is_usecustomsql") or entry.options.flag("is_custom_sql"):
-        Sql(entry, entry.option("custom_sql"))
-    else:
-        entry.source(**entry.database().table_properties(entry.option("schemaname"), entry.option("tablename")))

@@ -1,4 +1,4 @@
-"""Stock steps with no plan, whose options name the fields that they read and add."""
+"""Stock steps that have no plan, or whose options the plan refuses: the fields that they read and add."""
 
 from dataclasses import dataclass
 
@@ -20,32 +20,15 @@ class _Shape:
 
 _SHAPES = {
     "Abort": _Shape(),
-    "BlockingStep": _Shape(),
     "BlockUntilStepsFinish": _Shape(),
-    "Delay": _Shape(),
-    "ReservoirSampling": _Shape(),
     "WriteToLog": _Shape("fields/field/name"),
-    "SampleRows": _Shape(adds="linenumfield:Integer", operation="row_number"),
     "FilesToResult": _Shape("filename_field"),
-    "ProcessFiles": _Shape("sourcefilenamefield targetfilenamefield"),
     "ZipFile": _Shape("sourcefilenamefield targetfilenamefield movetofolderfield"),
-    "FileExists": _Shape("filenamefield", "resultfieldname:Boolean filetypefieldname", "file exists"),
     "FileLocked": _Shape("filenamefield", "resultfieldname:Boolean", "file locked"),
-    "TableExists": _Shape("tablenamefield", "resultfieldname:Boolean", "table exists"),
-    "ColumnExists": _Shape("tablenamefield columnnamefield", "resultfieldname:Boolean", "column exists"),
     "WebServiceAvailable": _Shape("urlField", "resultfieldname:Boolean", "service available"),
-    "ExecProcess": _Shape(
-        "processfield argumentFields/argumentField/argumentFieldName",
-        "resultfieldname errorfieldname exitvaluefieldname:Integer",
-        "run command",
-    ),
     "XSLT": _Shape("fieldname xslfilefield parameters/parameter/field", "resultfieldname", "xslt"),
     "XSDValidator": _Shape("xmlstream xsddefinedfield", "resultfieldname validationmsgfield", "validate"),
     "CreditCardValidator": _Shape("fieldname", "resultfieldname:Boolean cardtype notvalidmsg", "validate"),
-    "Mail": _Shape(
-        "destination destinationCc destinationBCc replyToAddresses replyto replytoname subject comment "
-        "contact_person contact_phone attachContentField attachContentFileNameField dynamicFieldname dynamicWildcard"
-    ),
     "SystemInfo": _Shape(adds="fields/field/name:", operation="system info"),
     "AddXML": _Shape("fields/field/name", "valuename", "to_xml"),
     "CheckSum": _Shape("fields/field/name", "resultfieldName:", "checksum"),
@@ -63,6 +46,7 @@ def _texts(element: Element, path: str) -> list[str]:
     return [each.value for each in found if each.value]
 
 
+@analyzes_steps("FilesToResult")  # outside a run, its plan reads no field
 @analyzes_unplanned_steps(*_SHAPES)
 def by_shape(step: StepAnalysis) -> None:
     shape = next(shape for type, shape in _SHAPES.items() if type.lower() == step.type.lower())
@@ -72,13 +56,6 @@ def by_shape(step: StepAnalysis) -> None:
         path, colon, type = added.partition(":")
         for name in _texts(step.options, path):
             step.derive(name, read, shape.operation, type=type if colon else "String")
-
-
-@analyzes_steps("FilesFromResult")
-def files_from_result(step: StepAnalysis) -> None:
-    step.clear()
-    for name in ("type", "filename", "path", "parentorigin", "origin", "comment", "timestamp"):
-        step.derive(name, [], "result file", type="Date" if name == "timestamp" else "String")
 
 
 @analyzes_unplanned_steps("Calculator")
@@ -109,8 +86,9 @@ def _apart(step: StepAnalysis, tag: str) -> tuple[Rows, Rows]:
     )
 
 
-@analyzes_unplanned_steps("FuzzyMatch")
+@analyzes_steps("FuzzyMatch")
 def fuzzy_match(step: StepAnalysis) -> None:
+    """Its plan has one program, which does not say from which hop each result comes."""
     options = step.options
     lookup, main = _apart(step, "from")
     keys = step.fields([options.text("mainstreamfield")], main), step.fields([options.text("lookupfield")], lookup)

@@ -39,9 +39,6 @@ def analyze_job(project: Project, instance: Instance) -> None:
 
 def _analyze_entry(entry: EntryAnalysis) -> None:
     with entry.reporting_failures(lambda: None):
-        if analyzer := entry_analyzer(entry.type):
-            analyzer(entry)
-        else:
-            entry.assume(f"no analyzer knows entries of type {entry.type}")
+        entry_analyzer(entry.type)(entry)
         entry.defined_datasource(SOURCE)
         entry.defined_datasource(DESTINATION)

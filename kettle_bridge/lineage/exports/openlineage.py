@@ -13,6 +13,7 @@ from openlineage.client.facet_v2 import (
     error_message_run,
     job_type_job,
     output_statistics_output_dataset,
+    parent_run,
     schema_dataset,
 )
 from openlineage.client.serde import Serde
@@ -67,23 +68,28 @@ def _configured_client() -> OpenLineageClient:
 
 
 def _events(graph: Graph, profile: Profile, namespace: str, run_events: bool) -> Iterator[Any]:
-    now = datetime.now(timezone.utc).isoformat()
-    for path, documents in _by_path(graph).items():
-        is_run = profile is not None and profile["path"] == path
+    """First those of a profile's runs, in the order in which they happened, then one for each file that did not run."""
+
+    def describe(documents: list[Node], counts: dict[str, Any]) -> dict[str, Any]:
         parts = _parts(graph, documents)
-        event: dict[str, Any] = {
-            "producer": PRODUCER,
-            "job": _job(documents[0], namespace),
-            "inputs": _inputs(graph, parts),
-            "outputs": _outputs(graph, parts, profile["steps"] if profile and is_run else {}),
-        }
-        if profile and is_run:
-            yield from _run_events(profile, event)
-        elif run_events:
-            stand_in = {"runId": str(generate_new_uuid()), "startTime": now, "endTime": now, "status": "succeeded"}
-            yield from _run_events(stand_in | {"errors": []}, event)
-        else:
-            yield event_v2.JobEvent(eventTime=now, **event)
+        own_counts = {part: counts[part.name] for part in parts if part.owner in documents and part.name in counts}
+        datasets = {"inputs": _inputs(graph, parts), "outputs": _outputs(graph, parts, own_counts)}
+        return {"producer": PRODUCER, "job": _job(documents[0], namespace), **datasets}
+
+    runs = {run["runId"]: run for run in (profile, *profile.get("runs", ()))} if profile else {}
+    happened = [
+        event
+        for run in runs.values()
+        for event in _run_events(run, describe([graph.nodes[run.get("node", 0)]], run["steps"]), runs)
+    ]
+    yield from sorted(happened, key=lambda event: datetime.fromisoformat(event.eventTime))
+    now, ran = datetime.now(timezone.utc).isoformat(), {run["path"] for run in runs.values()}
+    for documents in (documents for path, documents in _by_path(graph).items() if path not in ran):
+        if not run_events:
+            yield event_v2.JobEvent(eventTime=now, **describe(documents, {}))
+        elif not profile:  # beside real runs, a made-up one would say that a skipped file had run
+            run = {"runId": str(generate_new_uuid()), "startTime": now, "endTime": now, "status": "succeeded"}
+            yield from _run_events(run | {"errors": []}, describe(documents, {}), {})
 
 
 def _by_path(graph: Graph) -> dict[str, list[Node]]:
@@ -119,15 +125,23 @@ def _job(document: Node, namespace: str) -> event_v2.Job:
     return event_v2.Job(namespace, str(document), facets)
 
 
-def _run_events(profile: dict[str, Any], event: dict[str, Any]) -> Iterator[event_v2.RunEvent]:
-    state, run_id = event_v2.RunState, profile["runId"]
-    started = {key: event[key] for key in ("producer", "job")}
-    yield event_v2.RunEvent(eventTime=profile["startTime"], eventType=state.START, run=event_v2.Run(run_id), **started)
+def _run_events(run: dict[str, Any], event: dict[str, Any], runs: dict[str, Any]) -> Iterator[event_v2.RunEvent]:
+    state, namespace = event_v2.RunState, event["job"].namespace
     facets: dict[str, Any] = {}
-    if message := "\n".join(error["message"] for error in profile["errors"]):
+    if parent := runs.get(run.get("parentRunId", "")):
+        root = next(iter(runs.values()))
+        facets["parent"] = parent_run.ParentRunFacet(
+            parent_run.Run(parent["runId"]),
+            parent_run.Job(namespace, parent["path"]),
+            parent_run.Root(parent_run.RootRun(root["runId"]), parent_run.RootJob(namespace, root["path"])),
+            producer=PRODUCER,
+        )
+    started = {"producer": PRODUCER, "job": event["job"], "run": event_v2.Run(run["runId"], dict(facets))}
+    yield event_v2.RunEvent(eventTime=run["startTime"], eventType=state.START, **started)
+    if message := "\n".join(error["message"] for error in run["errors"]):
         facets["errorMessage"] = error_message_run.ErrorMessageRunFacet(message, "Python", producer=PRODUCER)
-    end = state.FAIL if profile["status"] == "failed" else state.COMPLETE
-    yield event_v2.RunEvent(eventTime=profile["endTime"], eventType=end, run=event_v2.Run(run_id, facets), **event)
+    end = state.FAIL if run["status"] == "failed" else state.COMPLETE
+    yield event_v2.RunEvent(eventTime=run["endTime"], eventType=end, run=event_v2.Run(run["runId"], facets), **event)
 
 
 def _schema(graph: Graph, datasource: Node) -> dict[str, Any]:
@@ -140,7 +154,7 @@ def _inputs(graph: Graph, parts: list[Node]) -> list[event_v2.InputDataset]:
     return [event_v2.InputDataset(*dataset_name(source), facets=_schema(graph, source)) for source in sources]
 
 
-def _outputs(graph: Graph, parts: list[Node], counts: dict[str, Any]) -> list[event_v2.OutputDataset]:
+def _outputs(graph: Graph, parts: list[Node], counts: dict[Node, Any]) -> list[event_v2.OutputDataset]:
     writers = defaultdict(list)
     for part in parts:
         for destination in graph.targets(part, "writesto"):
@@ -158,9 +172,9 @@ def _outputs(graph: Graph, parts: list[Node], counts: dict[str, Any]) -> list[ev
                 fields, _input_fields(flows.deciding()), producer=PRODUCER
             )
         output_facets: dict[str, Any] = {}
-        if all(step.name in counts and step.owner is graph.nodes[0] for step in steps):
+        if all(step in counts for step in steps):
             output_facets["outputStatistics"] = output_statistics_output_dataset.OutputStatisticsOutputDatasetFacet(
-                sum(counts[step.name]["written"] for step in steps), producer=PRODUCER
+                sum(counts[step]["written"] for step in steps), producer=PRODUCER
             )
         outputs.append(event_v2.OutputDataset(*dataset_name(destination), facets=facets, outputFacets=output_facets))
     return outputs

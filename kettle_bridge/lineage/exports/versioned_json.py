@@ -55,9 +55,13 @@ def from_json(path: str | PathLike[str]) -> tuple[Graph, list[str], dict[str, An
         )
     try:
         profile = saved.get("profile")
-        if profile and not profile.keys() >= _PROFILE_KEYS:
-            raise KeyError(min(_PROFILE_KEYS - profile.keys()))
-        return _graph(saved), [str(problem) for problem in saved["problems"]], profile
+        graph = _graph(saved)
+        for run in (profile, *profile.get("runs", ())) if profile else ():
+            if missing := _PROFILE_KEYS - run.keys():
+                raise KeyError(min(missing))
+            if graph.nodes[run.get("node", 0)].type not in DOCUMENTS:
+                raise KeyError("node")
+        return graph, [str(problem) for problem in saved["problems"]], profile
     except (LookupError, TypeError, AttributeError) as error:
         raise KettleBridgeError(f"{path}: is damaged ({error!r}). Write it again.") from None
 

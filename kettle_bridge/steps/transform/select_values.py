@@ -62,6 +62,8 @@ def _select(rows: Stream, entries: list[Element], keeps_others: bool) -> Stream:
     if keeps_others:
         others = [field for at, field in enumerate(rows.fields) if at not in positions]
         fields += sorted(others, key=lambda field: to_units(field.name))
+    if len({field.name.lower() for field in fields}) == len(fields):
+        return rows.select(fields)  # appending thousands one at a time is slow
     result = rows.select(())
     for field in fields:
         result = result.append(field.holder, field.value)
