@@ -19,12 +19,15 @@ from kettle_bridge.plan.operators import (
     Source,
     Union,
     Window,
+    Write,
 )
 from kettle_bridge.plan.partitioning import Partitioning, Scope
 from kettle_bridge.plan.plan import Plan, upstream_of
 from kettle_bridge.plan.stream import row_parent
 from kettle_bridge.planner.outline import StandIn
 from kettle_bridge.planner.request import Request
+from kettle_bridge.steps.registry import has_trait
+from kettle_bridge.steps.traits import Trait
 from kettle_bridge.values.fields import position_of
 
 # Two rows with the same key have the same value, but for empty text and null.
@@ -130,7 +133,10 @@ class _Analysis:
     def visit_script(self, script: External) -> None:
         step = script.origin.step
         declared = self.request.declared_keys.get(step)
-        if script.program.row_by_row or declared == ():
+        # A call to the web must happen once, yet it keeps nothing for the next row.
+        kind = self.request.document.steps[step].type
+        is_plain_call = isinstance(script, Write) and has_trait(kind, Trait.ROW_BY_ROW)
+        if script.program.row_by_row or is_plain_call or declared == ():
             return
         if declared is None:
             self.unknown_steps.append(step)

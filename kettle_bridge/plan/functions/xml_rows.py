@@ -4,6 +4,7 @@ import re
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
+from kettle_bridge.errors import UnsupportedError
 from kettle_bridge.plan.expressions import function
 from kettle_bridge.values.types import STRING
 
@@ -29,7 +30,8 @@ class _Element:
     attributes: dict[str, str] = field(default_factory=dict)
 
     def __str__(self) -> str:
-        start = self.name + "".join(f' {name}="{value}"' for name, value in sorted(self.attributes.items()))
+        attributes = sorted(self.attributes.items(), key=lambda each: (not each[0].startswith("xmlns:"), each))
+        start = self.name + "".join(f' {name}="{value}"' for name, value in attributes)
         return f"<{start}>{self.content}</{self.name}>" if self.content else f"<{start}/>"
 
 
@@ -40,6 +42,8 @@ def xml_element(*texts: str | None, root: str, places: tuple[Place, ...], last_c
     children: list[_Element] = []
     content: list[_Element | str] = []
     for text, place in zip(texts, places, strict=True):
+        if not text and place.name.startswith("xmlns:"):
+            raise UnsupportedError(f"an empty {place.name} is not supported", "XML namespace")
         if text is None:
             continue
         written = escaped(text, place.is_attribute, last_character)

@@ -21,9 +21,9 @@ _NAME = re.compile(rf"[{_LETTER}][-.0-9{_LETTER}]*")
 @step_type(
     "AddXML",
     "Add XML",
-    limits=f"Encodings other than {', '.join(LAST_CHARACTERS)}. Namespaces, and names in letters other than Latin, "
-    "Russian or Chinese. A root named html. The XML is spelt as by Java's own serializer; a PDI that has Saxon "
-    "spells the same XML otherwise, such as `<a></a>` for `<a/>`.",
+    limits=f"Encodings other than {', '.join(LAST_CHARACTERS)}. Namespaces, but for prefixes that the root declares. "
+    "Names in letters other than Latin, Russian or Chinese. A root named html. The XML is spelt as by Java's own "
+    "serializer; a PDI that has Saxon spells the same XML otherwise, such as `<a></a>` for `<a/>`.",
     traits=Trait.ROW_BY_ROW,
 )
 def add_xml(step: Step) -> Stream:
@@ -46,8 +46,24 @@ def add_xml(step: Step) -> Stream:
     return stream.append(step.new_field(options.text("valueName"), STRING), joined(header, element))
 
 
+def _declares(line: Element) -> bool:
+    name = line.text("element") or line.text("name") or ""
+    return name.startswith("xmlns:") and line.flag("attribute") and not line.text("attributeParentName")
+
+
+def _prefixes(step: Step) -> set[str]:
+    lines = filter(_declares, step.options.all("fields/field"))
+    return {(line.text("element") or line.text("name") or "").removeprefix("xmlns:") for line in lines} - {""}
+
+
 def _place(step: Step, line: Element) -> Place:
-    name = _name(step, line.text("element") or line.text("name"))
+    """Both of PDI's XML libraries agree on prefixes that the root declares, and on no other use of namespaces."""
+    name = line.text("element") or line.text("name") or ""
+    prefix, _, local = name.rpartition(":")
+    if prefix in _prefixes(step) or (prefix == "xmlns" and _declares(line)):
+        name = f"{prefix}:{_name(step, local)}"
+    else:
+        name = _name(step, name)
     return Place(name, line.flag("attribute"), line.text("attributeParentName"))
 
 

@@ -7,13 +7,13 @@ from kettle_bridge.steps.common.text_fields import constant, failing_unless_null
 from kettle_bridge.steps.context import Step
 from kettle_bridge.steps.registry import step_type
 from kettle_bridge.steps.traits import Trait
-from kettle_bridge.steps.transform.calculations import dates, numbers, text
+from kettle_bridge.steps.transform.calculations import dates, files, numbers, text
 from kettle_bridge.steps.transform.calculations.operands import Calculation, Operands
 from kettle_bridge.values.fields import FieldHolder, unused_name
 from kettle_bridge.values.types import INTEGER, NUMBER, STRING, TIMESTAMP, KettleType
 
 _NOT_CHOSEN = Calculation(lambda operands: Literal(None, operands.target.type), None)
-CALCULATIONS = {"-": _NOT_CHOSEN} | numbers.CALCULATIONS | dates.CALCULATIONS | text.CALCULATIONS
+CALCULATIONS = {"-": _NOT_CHOSEN} | numbers.CALCULATIONS | dates.CALCULATIONS | text.CALCULATIONS | files.CALCULATIONS
 # Files from before calculations had masks get these.
 _OLD_MASKS = {INTEGER: "0", NUMBER: "0.0"}
 
@@ -21,9 +21,10 @@ _OLD_MASKS = {INTEGER: "0", NUMBER: "0.0"}
 @step_type(
     "Calculator",
     "Calculator",
-    limits="The functions that read a file. A result that Kettle leaves in a field of another type, such as an Integer "
-    "plus a String in a String. Checking XML that has a DOCTYPE.",
+    limits="Checking or guessing what a file holds. A result that Kettle leaves in a field of another type, such as "
+    "an Integer plus a String in a String. Checking XML that has a DOCTYPE.",
     traits=Trait.ROW_BY_ROW,
+    resources=files.files_read,
 )
 def calculator(step: Step) -> Stream:
     lines = step.options.all("calculation")
@@ -35,7 +36,8 @@ def calculator(step: Step) -> Stream:
         known.append(Field(target.changed(name=name), Literal(None, target.type)))
     stream = step.input
     for position, (line, target) in enumerate(zip(lines, targets, strict=True), len(stream.fields)):
-        value = _result(line, _operands(step, line, stream.select(known), target))
+        stream, operands = files.with_file_read(stream, line, _operands(step, line, stream.select(known), target))
+        value = _result(line, operands)
         if not isinstance(value, Literal):
             stream, value = stream.compute(value, target.name)
         known[position] = Field(known[position].holder, value)

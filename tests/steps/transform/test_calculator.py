@@ -162,9 +162,9 @@ def test_failures(oracle, failing):
     assert oracle.check(calculator(failing), awkward("k d", 1) | data) == FAILS
 
 
-@pytest.mark.parametrize("refused", [line("MD5", "s"), line("ADD", "k", "s", type="String")])
+@pytest.mark.parametrize("refused", [line("GET_FILE_ENCODING", "s"), line("ADD", "k", "s", type="String")])
 def test_refusals(tmp_path, refused):
-    assert_refused(calculator(refused), tmp_path, "MD5|Kettle takes", pa.table({"k": [1], "s": ["2"]}))
+    assert_refused(calculator(refused), tmp_path, "ENCODING|Kettle takes", pa.table({"k": [1], "s": ["2"]}))
 
 
 @pytest.mark.pdi

@@ -15,6 +15,8 @@ def xml_element(*texts: pa.Array, root: str, places: tuple[xml_rows.Place, ...],
     elements = [(place.name, _escaped(text, 3)) for place, text in pairs if not place.is_attribute]
     if len(attributes) + len(elements) < len(places) or any(place.parent or place.name == root for place in places):
         return None
+    if any(name.startswith("xmlns:") for name in attributes):
+        return None
     start = [_joined(f' {name}="', _escaped(attributes[name], 4), '"').fill_null("") for name in sorted(attributes)]
     children = [_tag(name, name, text).fill_null("") for name, text in elements]
     content = _joined(*children) if children else pa.repeat("", len(texts[0]))
