@@ -1,5 +1,6 @@
 """Reads zip and gzip files, and refuses those that are made to exhaust the machine."""
 
+import calendar
 import gzip
 import io
 import posixpath
@@ -59,22 +60,23 @@ class ZipIndex:
                 self.facts[above] = folder
                 above, name = posixpath.split(above)
                 self.children[above].append(name)
-            self.facts[path] = replace(folder, modified=_modified(member))
+            self.facts[path] = _dated(folder, member)
             if not member.is_dir():
                 self.members[path] = member
                 self.facts[path] = replace(self.facts[path], kind="file", size=member.file_size)
 
 
-def _modified(member: zipfile.ZipInfo) -> int:
+def _dated(facts: FileFacts, member: zipfile.ZipInfo) -> FileFacts:
     extra = member.extra
     while len(extra) >= 9:
         if extra[:2] == b"UT" and extra[4] & 1:  # the exact time, which Java prefers
-            return int.from_bytes(extra[5:9], "little", signed=True) * 1000
+            return replace(facts, modified=int.from_bytes(extra[5:9], "little", signed=True) * 1000)
         extra = extra[4 + int.from_bytes(extra[2:4], "little") :]
     try:
-        return int(datetime(*member.date_time).timestamp()) * 1000
+        local = int(datetime(*member.date_time).timestamp())
     except ValueError:
-        return 0
+        return facts
+    return replace(facts, modified=local * 1000, on_clock=calendar.timegm(member.date_time) * 1000)
 
 
 _last_index: dict[Hashable, ZipIndex] = {}

@@ -11,6 +11,7 @@ class FileFacts:
     hidden: bool = False
     readable: bool = True
     writable: bool = True
+    on_clock: int | None = None  # `modified` as a zip file has it, with no time zone
 
     @property
     def exists(self) -> bool:

@@ -10,6 +10,7 @@ import pyarrow as pa
 
 from kettle_bridge.connectors.files.selection import File, FileSelection, NamedFiles, children_of, readable
 from kettle_bridge.errors import Origin
+from kettle_bridge.jdk.zones import zone_named
 from kettle_bridge.plan.session import Session
 from kettle_bridge.values.types import BOOLEAN, DATE, INTEGER, STRING, KettleType, storage_type, to_column
 
@@ -92,6 +93,7 @@ class FileRows:
     source: FileSelection | NamedFiles
     format: FileFormat
     facts: tuple[str, ...] = ()
+    timezone: str = "UTC"
     limit: int = 0
     result_comment: str | None = None  # given where the files join the result's
 
@@ -214,6 +216,9 @@ class _Run:
             return pa.array(np.arange(before + 1, before + count + 1))
         if name == CHILDREN:
             return pa.array([len(children_of(self.session, file.location))] * count, storage_type(INTEGER))
+        if name == "modified" and (clock := file.facts.on_clock) is not None:
+            instant = clock - zone_named(self.rows.timezone).offset_at_wall_clock(clock)
+            file = replace(file, facts=replace(file.facts, modified=instant))
         kind, value_of = FACTS[name]
         return pa.repeat(to_column([value_of(file)], kind)[0], count)
 

@@ -206,7 +206,7 @@ class FileInput:
         if step.environment.flag("KETTLE_RETURN_ESCAPED_URI_STRINGS"):
             extras = [replace(each, fact="escaped_uri") if each.fact == "uri" else each for each in extras]
         facts = tuple({each.fact: None for each in extras if each.fact != ROW_NUMBER and each.fact not in known})
-        reader = FileRows(step.origin, source, format, facts, **options)
+        reader = FileRows(step.origin, source, format, facts, step.environment.timezone, **options)
         # Rows that it does not read still have to be made, for what the steps before it do.
         unread = [each.operator for each in step.incoming.values()]
         step.effects += unread if names is None or len(unread) > 1 else []
