@@ -1,5 +1,6 @@
 """Which files a step reads: its list of names and masks, or the names in its incoming rows."""
 
+import re
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass, field, replace
@@ -11,6 +12,7 @@ from kettle_bridge.connectors.files.facts import MISSING, FileFacts
 from kettle_bridge.connectors.files.locations import DamagedError, FileError, Location, locate
 from kettle_bridge.connectors.files.staged_file import PARTIAL_SUFFIX
 from kettle_bridge.connectors.files.staging import staged_files
+from kettle_bridge.connectors.web import urls
 from kettle_bridge.documents.variables import substitute
 from kettle_bridge.errors import RowError, UnsupportedError
 from kettle_bridge.errors.masking import masking_logger
@@ -31,10 +33,17 @@ class File:
     staged: Location | None = None  # where this run has written it
     start: int = 0
     end: int | None = None
-    content: bytes | None = field(default=None, repr=False)  # of a document that came in a field
+    content: bytes | None = field(default=None, repr=False)  # of a document that came in a field, or from the web
 
     def __str__(self) -> str:
-        return "the text in the field" if self.content is not None else f"'{self.location}'"
+        if self.content is None:
+            return f"'{self.location}'"
+        return "the text in the field" if self.is_text else f"'{urls.shown(self.given)}'"
+
+    @property
+    def is_text(self) -> bool:
+        """Whether it came as text, and so is in UTF-8 whatever it says itself."""
+        return self.content is not None and not self.given
 
     def open(self) -> AbstractContextManager[IO[bytes]]:
         return (self.staged or self.location).open() if self.content is None else nullcontext(BytesIO(self.content))
@@ -136,6 +145,7 @@ class NamedFiles:
     expands_folders: bool = False
     selection: FileSelection | None = None  # where the row has a name, a mask and a mask to exclude
     holds_content: bool = False  # the row has the document itself
+    web_timeout: float | None = None  # in seconds; given where the name may be an http or https URL
     repeats: bool = True  # whether two rows may name the same file
 
     def files(self, session: Session, values: Sequence[str | None]) -> list[File]:
@@ -149,10 +159,24 @@ class NamedFiles:
             raise FileError(f"the field with the {'document' if self.holds_content else 'file name'} is null.")
         if self.holds_content:
             return [File(Location("file", "/"), MISSING, content=name.encode())]
+        if self.web_timeout and name.lower().startswith(("http:", "https:")):
+            return [File(Location("file", "/"), MISSING, name, content=_fetched(session, name, self.web_timeout))]
+        if self.web_timeout and not re.match(r"\w{2,}:", name):
+            raise FileError(f"'{urls.shown(name)}' is not a URL. Begin it with https:// or file:///.")
         file = file_named(session, name, self.start)
         if self.expands_folders and file.facts.is_folder:
             return [each for each in files_below(session, file.location, True) if each.facts.is_file]
         return [file]
+
+
+def _fetched(session: Session, url: str, timeout: float) -> bytes:
+    from kettle_bridge.connectors.web.client import ClientSettings, Request, WebClient
+
+    settings = ClientSettings(timeout, decompresses=True)
+    response = session.shared(settings, lambda: WebClient(settings)).send(Request("GET", urls.parsed(url)))
+    if response.status >= 300:
+        raise FileError(f"'{urls.shown(url)}' answers with the status {response.status}.")
+    return response.body
 
 
 def file_named(session: Session, name: str, start: str) -> File:

@@ -13,7 +13,7 @@ import pyarrow as pa
 from kettle_bridge.connectors.files import archives, text
 from kettle_bridge.connectors.files.line_values import Delimited, FixedWidths
 from kettle_bridge.connectors.files.locations import FileError
-from kettle_bridge.connectors.files.reading import BATCH_ROWS, Chunk, FileFormat, Progress
+from kettle_bridge.connectors.files.reading import BATCH_BYTES, BATCH_ROWS, Chunk, FileFormat, Progress
 from kettle_bridge.connectors.files.selection import File, log
 from kettle_bridge.errors import RowError
 from kettle_bridge.errors.masking import shown
@@ -100,7 +100,7 @@ class TextFormat(FileFormat):
                 log.warning("%s is skipped: %s", file, error)
                 return
             records = pages.records()
-            while some := list(islice(records, BATCH_ROWS)):
+            while some := _some(records):
                 yield len(some), self._by_arrow(some) or self._one_by_one(file, some)
 
     def _unpacked(self, file: File, stack: ExitStack) -> IO[bytes]:
@@ -188,6 +188,16 @@ class TextFormat(FileFormat):
             except RowError as error:
                 raise file.error(f"the line {shown(line)} cannot be read: {error}.") from None
         return list(zip(*rows, strict=True))
+
+
+def _some(lines: Iterator[str]) -> list[str]:
+    """A batch of them, which is smaller where they are long."""
+    some: list[str] = []
+    size = 0
+    while len(some) < BATCH_ROWS and size < BATCH_BYTES and (more := list(islice(lines, 64))):
+        some += more
+        size += sum(map(len, more))
+    return some
 
 
 class _Pages:

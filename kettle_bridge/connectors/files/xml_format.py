@@ -66,7 +66,7 @@ class XmlFormat(FileFormat):
                         yield from self._found(file, element, "." + self.loop[len(self.prune) :], _in_scope(element))
                         discard(element)
                 return
-            root = parsed_xml(file, stream, encoding=None if file.content is None else "utf-8", **options)
+            root = parsed_xml(file, stream, encoding="utf-8" if file.is_text else None, **options)
         _check_doctype(file, root)
         if prefixes:
             prefixes.learn(root)

@@ -18,10 +18,11 @@ from kettle_bridge.plan.functions.aggregates import first
 from kettle_bridge.plan.functions.conversion import is_empty
 from kettle_bridge.plan.functions.messages import describe_cause
 from kettle_bridge.plan.functions.windows import row_number, running_total
-from kettle_bridge.plan.operators import Lookup
+from kettle_bridge.plan.operators import Lookup, Write
 from kettle_bridge.plan.resources import Access, Resource
 from kettle_bridge.plan.stream import Field, Stream
 from kettle_bridge.steps.common.text_fields import constant, formats_in, trim_side, trimmed
+from kettle_bridge.steps.common.web import DEFAULT_TIMEOUT, TIMEOUT_VARIABLE
 from kettle_bridge.steps.context import Step
 from kettle_bridge.steps.given_file import GivenFile
 from kettle_bridge.values.fields import FieldHolder, RowMeta, retyped
@@ -135,6 +136,23 @@ def named_files(step: Step, resolves: bool = False, **rules: Any) -> NamedFiles:
     return NamedFiles(os.getcwd(), dict(step.settings.variables) if resolves else None, **rules)
 
 
+def web_timeout(step: Step) -> float | None:
+    """For a step that takes its documents from URLs in a field; else None."""
+    options = step.options
+    if not options.flag("readurl") or options.flag("IsAFile"):
+        return None
+    return max(to_int(step.settings.variables.get(TIMEOUT_VARIABLE), 0), 0) / 1000 or DEFAULT_TIMEOUT / 1000
+
+
+def document_resources(step: Step, field: str | None) -> Iterator[Resource]:
+    """For a step that takes files, or from a field the documents, their file names or their URLs."""
+    options = step.options
+    if not options.flag("IsInFields") or options.flag("IsAFile"):
+        yield from file_resources(step, field, options.flag("IsInFields"))
+    elif options.flag("readurl"):
+        yield Resource(Access.CALL, "url", field or "", from_field=True)
+
+
 def file_resources(step: Step, field: str | None, from_field: bool, kind: str = "file") -> Iterator[Resource]:
     if from_field:
         yield Resource(Access.READ, kind, field or "", from_field=True)
@@ -219,8 +237,10 @@ class FileInput:
             arguments = [
                 constant(None) if at and not name else as_string(rows[name]) for at, name in enumerate(names[1])
             ]
+            # As for the steps that call the web, each request is made once, and in order.
+            kind = Write if getattr(source, "web_timeout", None) else Lookup
             rows, columns = rows.external(
-                Lookup, reader, arguments, reader.types, keeps_rows=False, resources=tuple(resources)
+                kind, reader, arguments, reader.types, keeps_rows=False, resources=tuple(resources)
             )
         width = len(format.types)
         return cls(rows, columns[:width], extras, {**known, **dict(zip(facts, columns[width:], strict=True))})

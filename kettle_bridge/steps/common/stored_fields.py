@@ -26,7 +26,7 @@ def with_stored_fields(step: Step, read: FileInput, keeps_length: bool = False, 
     rows = replace(read.rows.select(()), problems=() if step.has_error_hop else None)
     descriptions: list[Expression] = []
     for holder, text in zip(stored_fields(step), read.columns, strict=True):
-        storage = retyped(holder, STRING)
+        storage = retyped(holder, STRING).changed(encoding=holder.encoding or step.environment.get("file.encoding"))
         storage = storage if keeps_length else storage.changed(length=-1, precision=-1)
         if holder.type is BINARY:
             raise step.unsupported(f"reading '{holder.name}' as Binary is not supported")

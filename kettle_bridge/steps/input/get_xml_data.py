@@ -9,7 +9,7 @@ from kettle_bridge.connectors.files.xml_format import TOKEN, XmlField, XmlFormat
 from kettle_bridge.documents.element import Element
 from kettle_bridge.plan.expressions import Case, Expression, Literal, when
 from kettle_bridge.plan.functions.logic import any_of, is_not_null
-from kettle_bridge.plan.resources import Access, Resource
+from kettle_bridge.plan.resources import Resource
 from kettle_bridge.plan.stream import Stream
 from kettle_bridge.steps.common import file_input
 from kettle_bridge.steps.common.file_input import Extra, FileInput
@@ -34,11 +34,7 @@ def _extras(step: Step) -> list[Extra]:
 
 
 def _resources(step: Step) -> Iterator[Resource]:
-    options = step.options
-    if not options.flag("IsInFields") or options.flag("IsAFile"):
-        yield from file_input.file_resources(step, options.text("XmlField"), options.flag("IsInFields"))
-    elif options.flag("readurl"):
-        yield Resource(Access.CALL, "url", options.text("XmlField") or "", from_field=True)
+    return file_input.document_resources(step, step.options.text("XmlField"))
 
 
 @step_type(
@@ -47,7 +43,7 @@ def _resources(step: Step) -> Iterator[Resource]:
     error_code=_CODE,
     declared_fields=_fields,
     optional_fields=lambda step: file_input.holders_of(_extras(step)),
-    limits="URLs. Validation. Functions beyond XPath 1.0. A single node with namespaces. With a prune path, paths that "
+    limits="Validation. Functions beyond XPath 1.0. A single node with namespaces. With a prune path, paths that "
     "look outside the element. A row limit or Repeat together with an error hop.",
     traits=Trait.LOOKUP | Trait.FETCHES_ROWS,
     resources=_resources,
@@ -56,18 +52,17 @@ def _resources(step: Step) -> Iterator[Resource]:
 def get_xml_data(step: Step) -> Stream:
     options = step.options
     in_field, is_file = options.flag("IsInFields"), options.flag("IsAFile")
-    if in_field and not is_file and options.flag("readurl"):
-        raise step.unsupported("reading from a URL is not supported; fetch it with HTTP Client", "getXMLData: URL")
     if options.flag("validating"):
         raise step.unsupported("validating the XML is not supported")
     repeats = any((line.text("repeat") or "").upper() != "N" for line in options.all("fields/field"))
     if step.has_error_hop and (repeats or file_input.row_limit(step)):
         raise step.unsupported("a row limit or Repeat is not supported together with an error hop")
+    timeout = file_input.web_timeout(step)
     # Kettle knows nothing about a file that a field names, and never finds a file hidden.
     unknown = {**dict.fromkeys(FACTS), "size": 0} if in_field else {}
     read = FileInput.read(
         step,
-        file_input.named_files(step, resolves=is_file, holds_content=not is_file)
+        file_input.named_files(step, is_file, holds_content=not (is_file or timeout), web_timeout=timeout)
         if in_field
         else file_input.listed_files(step, needs_files=not options.flag("doNotFailIfNoFile")),
         _format(step),
@@ -76,7 +71,9 @@ def get_xml_data(step: Step) -> Stream:
         (step.input, [options.text("XmlField")]) if in_field else None,
         constants={**unknown, "hidden": False},
         limit=file_input.row_limit(step),
-        result_comment="File was read by a get XML Data step" if options.flag("addresultfile") else None,
+        result_comment="File was read by a get XML Data step"
+        if options.flag("addresultfile") and (is_file or not in_field)
+        else None,
     )
     rows = replace(read.rows, problems=() if step.has_error_hop else None)
     rows = file_input.with_converted(rows, _fields(step), read.columns)

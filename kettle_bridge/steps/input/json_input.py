@@ -10,7 +10,7 @@ from kettle_bridge.plan.expressions import Expression, Literal, Unavailable, whe
 from kettle_bridge.plan.functions.json_rows import json_cells, json_number, json_rows
 from kettle_bridge.plan.functions.logic import coalesce, element, fail, greater_integer, is_not_null, is_null, make_list
 from kettle_bridge.plan.functions.windows import row_number
-from kettle_bridge.plan.resources import Access, Resource
+from kettle_bridge.plan.resources import Resource
 from kettle_bridge.plan.stream import Field, Stream
 from kettle_bridge.steps.common import file_input
 from kettle_bridge.steps.common.file_input import Extra, FileInput
@@ -35,11 +35,7 @@ def _extras(step: Step) -> list[Extra]:
 
 
 def _resources(step: Step) -> Iterator[Resource]:
-    options = step.options
-    if not options.flag("IsInFields") or options.flag("IsAFile"):
-        yield from file_input.file_resources(step, options.text("valueField"), options.flag("IsInFields"))
-    elif options.flag("readurl"):
-        yield Resource(Access.CALL, "url", options.text("valueField") or "", from_field=True)
+    return file_input.document_resources(step, step.options.text("valueField"))
 
 
 @step_type(
@@ -48,7 +44,7 @@ def _resources(step: Step) -> Iterator[Resource]:
     error_code=_CODE,
     declared_fields=_path_fields,
     optional_fields=lambda step: file_input.holders_of(_extras(step)),
-    limits="URLs. An error hop together with files or a row limit. In paths: functions, several names in one bracket, "
+    limits="An error hop together with files, URLs or a row limit. In paths: functions, several names in one bracket, "
     "and filters beyond comparing members with constants.",
     traits=Trait.LOOKUP | Trait.FETCHES_ROWS,
     resources=_resources,
@@ -57,7 +53,8 @@ def _resources(step: Step) -> Iterator[Resource]:
 def json_input(step: Step) -> Stream:
     options = step.options
     source = text_field(step, step.input, options.text("valueField")) if options.flag("IsInFields") else None
-    documents = _in_field(step, source) if source and not options.flag("IsAFile") else _in_files(step, source)
+    is_text = not options.flag("IsAFile") and not options.flag("readurl")
+    documents = _in_field(step, source) if source and is_text else _in_files(step, source)
     stream = _without_failures(step, _read(step, documents.rows, documents.columns[0], source.name if source else ""))
     kept = documents.rows.fields
     for position, line in enumerate(options.all("fields/field"), len(kept)):
@@ -73,8 +70,6 @@ def json_input(step: Step) -> Stream:
 
 
 def _in_field(step: Step, source: Field) -> FileInput:
-    if step.options.flag("readurl"):
-        raise step.unsupported("reading from a URL is not supported; fetch it with HTTP Client", "JsonInput: URL")
     extras = _extras(step)
     for each in extras:
         if each.fact in ("hidden", "size"):
@@ -86,17 +81,20 @@ def _in_field(step: Step, source: Field) -> FileInput:
 def _in_files(step: Step, source: Field | None) -> FileInput:
     options = step.options
     if step.has_error_hop:
-        raise step.unsupported("an error hop is not supported when it reads files")
+        raise step.unsupported("an error hop is not supported when it reads files or URLs")
+    timeout = file_input.web_timeout(step) if source else None
+    if timeout and any(each.fact != file_input.ROW_NUMBER for each in _extras(step)):
+        raise step.unsupported("fields about the file are not supported when it reads URLs")
     return FileInput.read(
         step,
-        file_input.named_files(step, resolves=True)
+        file_input.named_files(step, resolves=True, web_timeout=timeout)
         if source
         else file_input.listed_files(step, needs_files=not options.flag("doNotFailIfNoFile")),
         WholeFile((("text", "none"),), needs_content=not options.flag("IsIgnoreEmptyFile")),
         _extras(step),
         _resources(step),
         (step.input, [source.name]) if source else None,
-        result_comment="File was read by a JSON Input step" if options.flag("addresultfile") else None,
+        result_comment="File was read by a JSON Input step" if options.flag("addresultfile") and not timeout else None,
     )
 
 

@@ -1,10 +1,10 @@
 from kettle_bridge.documents.element import Element
 from kettle_bridge.plan.conversion import as_compatible_string, as_string, convert
-from kettle_bridge.plan.expressions import Column, Expression, Literal, when
+from kettle_bridge.plan.expressions import Column, Expression, Literal, can_fail, when
 from kettle_bridge.plan.field_comparison import alike, present, sort_key
 from kettle_bridge.plan.functions import aggregates
 from kettle_bridge.plan.functions.counting import average, unrounded_average
-from kettle_bridge.plan.functions.logic import is_not_null, same_integer
+from kettle_bridge.plan.functions.logic import greater_integer, is_not_null, same_integer
 from kettle_bridge.plan.functions.ordering import caseless_key, is_same
 from kettle_bridge.plan.functions.predicates import is_in
 from kettle_bridge.plan.grouping import Measures, as_columns, keyed, widened
@@ -138,6 +138,12 @@ def _extreme(step: Step, groups: Measures, source: Field, result: Field, matches
         chosen = is_not_null(source.value if least else present(source))
         return groups.of(aggregates.minimum if least else aggregates.maximum, source.value, sort_key(source), chosen)
     new, kept = alike(source, result)
+    if can_fail(kept.value):
+        # A group's only value is never converted back.
+        counting = Measures(groups.rows, groups.keys)
+        count = counting.of(aggregates.count, when(matches, matches, Literal(None, BOOLEAN)))
+        groups.rows, has_others = counting.window(), greater_integer(count, Literal(1, INTEGER))
+        kept = Field(kept.holder, when(has_others, kept.value, Literal(None, kept.type)))
     return groups.of(
         aggregates.survivor,
         result.value,

@@ -98,7 +98,11 @@ def test_text_in_a_field(oracle, texts):
 
 def test_error_hop(oracle):
     read = xml_input(
-        "/r/a", paths(s="@s", i={"xpath": ".", "type": "Integer"}, t="@s"), file=listed("in"), **NAME_AND_NUMBER
+        "/r/a",
+        paths(s="@s", i={"xpath": ".", "type": "Integer"}, t="@s"),
+        file=listed("in"),
+        rownum=True,
+        rownum_field="nr",
     )
     left = check_both_hops(oracle, read, {"in/a": "<r><a s='p'>x</a><a s='q'>2</a></r>"}, descriptions_valuename="why")
     assert "GetXMLData001" in left["REJECTED"]

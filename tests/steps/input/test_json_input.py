@@ -110,7 +110,7 @@ def test_as_the_input_step_it_declares_its_fields(tmp_path):
     assert run_on_arrow(ktr, tmp_path, {"N": ["1,5"]}).to_pydict() == {"n": [1.5]}
 
 
-@pytest.mark.parametrize("ktr", [json_input("$.a.length()"), json_input("$['a','b']"), json_input("$", readurl=True)])
+@pytest.mark.parametrize("ktr", [json_input("$.a.length()"), json_input("$['a','b']")])
 def test_refusals(tmp_path, ktr):
     assert_refused(ktr, tmp_path, "JSON", pa.table(numbered(["{}"])))
 
