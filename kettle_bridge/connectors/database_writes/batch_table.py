@@ -164,6 +164,8 @@ def operands_of(matches: Sequence[Match]) -> list[tuple[str, Values]]:
 
 def occurrences(groups: np.ndarray) -> np.ndarray:
     """For each row, how many earlier rows are in its group."""
+    if np.bincount(groups).max() == 1:
+        return np.zeros_like(groups)
     order = np.argsort(groups, kind="stable")
     counts = np.empty_like(groups)
     counts[order] = np.arange(len(groups)) - np.searchsorted(groups[order], groups[order])

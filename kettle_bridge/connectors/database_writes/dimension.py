@@ -76,6 +76,7 @@ class DimensionRun(TableRun[Dimension]):
         self._is_checked = not self._updates
         self._readers: tuple[RowMeta, list[Callable[[Any], Any]]] = RowMeta(), []
         self._column_fields: Sequence[FieldHolder] = ()
+        self._matching_fields: Sequence[FieldHolder] | None = None  # those, once known to have the fields' types
 
     def write(self, length: int) -> list[pa.Array]:
         batch = self._batch = DimensionBatch(self.database, self.table, self._layout, self.matches()[:-2], self.values)
@@ -84,7 +85,8 @@ class DimensionRun(TableRun[Dimension]):
         self._holders = [without_trimming(values.holder) for _, values in batch.fields]
         self._lookup = batch.lookup(self._columns, with_range=self.program.cache_size >= 0)
         self._statements = batch.statements() if self._updates else {}
-        self._keys: list[Any] = []
+        self._keys: list[Any] = [0] * length
+        self._settled = np.full(length, -1)
         self._cache_keys = cache_keys([match.operands[0] for match in batch.written_keys])
         self._row: int | None = None
         try:
@@ -100,14 +102,24 @@ class DimensionRun(TableRun[Dimension]):
         return [pa.array(self._keys, pa.int64()), *attributes]
 
     def _decide(self) -> list[tuple[Any, ...]]:
-        """Fills `_keys`. A lookup also gives each row's attributes. This loop sets the step's speed."""
-        batch, cache, keys, updates = self._batch, self._cache, self._keys, self._updates
-        entries, limit, caches = cache.entries, cache.limit, self.program.cache_size >= 0
-        own = self._attributes([values for _, values in batch.fields]) if updates else []
-        rows = zip(*own, strict=True) if own else [()] * batch.length
+        """Fills `_keys`. A lookup also gives each row's attributes."""
+        batch, cache, keys, updates, copy = self._batch, self._cache, self._keys, self._updates, self._copy
+        entries, caches, cache_keys = cache.entries, self.program.cache_size >= 0, self._cache_keys
+        settled, rows = np.flatnonzero(self._settled >= 0), np.flatnonzero(self._settled < 0)
+        if copy:
+            known = np.zeros(batch.length, object)
+            known[settled] = copy.technical_keys(self._settled[settled])
+            keys[:] = known.tolist()
+        # A settled row only passes through the cache. Its entry is completed if it is still there at the end.
+        brief = list(zip(keys, self._settled.tolist(), strict=True)) if caches and len(settled) else []
+        own = self._attributes([values.take(rows) for _, values in batch.fields]) if updates else []
+        attributes = zip(*own, strict=True) if own else [()] * len(rows)
         unknown = self.program.unknown_key, None, (None,) * len(self._columns)
-        found, lookups = [], 0
-        for row, (key, at, mine) in enumerate(zip(self._cache_keys, microseconds(batch.dates), rows, strict=True)):
+        found, lookups, done = [], len(settled), 0
+        for row, at, mine in zip(rows.tolist(), microseconds(batch.dates.take(rows)), attributes, strict=True):
+            if brief and done < row:
+                cache.add_new(cache_keys[done:row], brief[done:row])
+            key, done = cache_keys[row], row + 1
             version: Any = entries.get(key)
             if version is None or not _covers(version, at):
                 lookups += 1
@@ -116,17 +128,20 @@ class DimensionRun(TableRun[Dimension]):
                     version = self._find_in_table(row)
                 if caches and version:
                     entries[key] = version
-                    if len(entries) > limit:
+                    if len(entries) > cache.limit:
                         cache.shrink()
             if not updates:
-                keys.append((version or unknown)[0])
+                keys[row] = (version or unknown)[0]
                 found.append((version or unknown)[2])
             elif version is None:
-                keys.append(self._apply(Change(row, "first", 0, 1, False)))
-            elif version[2] == mine:
-                keys.append(version[0])
+                keys[row] = self._apply(Change(row, "first", 0, 1, False))
             else:
-                keys.append(self._revise(row, key, at, version, mine))
+                keys[row] = version[0] if version[2] == mine else self._revise(row, key, at, version, mine)
+        if brief and copy:
+            cache.add_new(cache_keys[done:], brief[done:])
+            recent = entries if len(entries) < len(cache_keys) else filter(entries.__contains__, cache_keys)
+            left = {key: entries[key][1] for key in recent if len(entries[key]) == 2}
+            entries.update(zip(left, copy.versions(np.array(list(left.values()), np.int64)), strict=True))
         self.lines.input += lookups
         return found
 
@@ -151,6 +166,10 @@ class DimensionRun(TableRun[Dimension]):
 
     def _as_cached(self, mine: tuple[Any, ...]) -> tuple[Any, ...]:
         """PDI caches the row's own values under the columns' types, and fails if they are not of those types."""
+        if self._column_fields is self._matching_fields:
+            return mine
+        if [holder.type for holder in self._holders] == [holder.type for holder in self._column_fields]:
+            self._matching_fields = self._column_fields
         cached = list(mine)
         for at, (own, column) in enumerate(zip(self._holders, self._column_fields, strict=True)):
             if own.type is not column.type and mine[at] is not None:
@@ -226,9 +245,13 @@ class DimensionRun(TableRun[Dimension]):
             if (groups := table.groups(batch.sought_keys)) is None:
                 return None
             copy = DimensionCopy(table, batch, groups, instants, self._columns, self._attributes)
+            settled = self._settled
             if self._updates:
                 copy.read_back()
-            self._column_fields = copy.fields
+                is_cached = map(self._cache.entries.__contains__, self._cache_keys)
+                settled = copy.settled(np.fromiter(is_cached, bool, batch.length))
+            copy.prepare(np.flatnonzero(settled < 0))
+            self._column_fields, self._settled = copy.fields, settled
             return copy
         return None
 

@@ -75,7 +75,7 @@ class DimensionBatch:
         self._date = new_field("date", DATE, database.connection.environment)
         self._now = self._constant(time.time_ns() // 1_000_000)
         self.written_keys = matches
-        self.sought_keys = [Match(each.column, "=", (_untrimmed(each.operands[0]),)) for each in matches]
+        self.sought_keys = [Match(each.column, "=", (untrimmed(each.operands[0]),)) for each in matches]
         self.fields = [(each.column, values[each.argument]) for each in layout.attributes if each.argument is not None]
         self.dates = self._dates(layout.date_argument)
         self.latest = self._constant(layout.latest)
@@ -172,7 +172,7 @@ def without_trimming(holder: FieldHolder) -> FieldHolder:
     return holder.changed(trim="none")
 
 
-def _untrimmed(values: Values) -> Values:
+def untrimmed(values: Values) -> Values:
     if values.holder.trim == "none":
         return values
     return Values(values.database, without_trimming(values.holder), values.array)

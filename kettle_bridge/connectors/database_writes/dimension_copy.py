@@ -7,16 +7,23 @@ import numpy as np
 import pyarrow as pa
 
 from kettle_bridge.connectors.database_writes.batch_table import BatchTable, occurrences, partition
-from kettle_bridge.connectors.database_writes.dimension_batch import Change, DimensionBatch, Version, microseconds
+from kettle_bridge.connectors.database_writes.dimension_batch import (
+    Change,
+    DimensionBatch,
+    Version,
+    microseconds,
+    untrimmed,
+)
 from kettle_bridge.connectors.database_writes.statements import Statement
 from kettle_bridge.connectors.database_writes.technical_keys import PENDING, KeySource, generated_keys
-from kettle_bridge.connectors.database_writes.values import Values, comparison_keys
+from kettle_bridge.connectors.database_writes.values import Values, comparison_keys, differing
 from kettle_bridge.values.fields import FieldHolder, new_field
 from kettle_bridge.values.types import INTEGER, TIMESTAMP
 
 # From the attributes' columns to each row's attributes, in the form that a `Version` has them.
 Attributes = Callable[[Sequence[Values]], list[list[Any]]]
 SEVERAL: Any = object()
+_WHOLE = FieldHolder("key", INTEGER)
 
 
 class DimensionCopy:
@@ -32,8 +39,7 @@ class DimensionCopy:
         """`groups` and `instants` say how the database compares the rows' keys and dates."""
         self.table, self.batch, self._groups = table, batch, groups
         self.changes: list[Change] = []
-        self._group_of: list[int] = groups.tolist()
-        self._instants = instants.view(pa.int64()).to_pylist()
+        self._instants = instants.view(pa.int64()).to_numpy()
         self._changed: set[int] = set()
         layout, connection = batch.layout, table.database.connection
         self._instant = new_field("date", TIMESTAMP, connection.environment)
@@ -42,15 +48,44 @@ class DimensionCopy:
         self.fields = described[2:]
         firsts = np.flatnonzero(groups == np.arange(batch.length))
         fields = [*described, self._instant, self._instant]
-        parents, found = table.find([*names, layout.start, layout.end], batch.sought_keys, firsts, fields)
-        keys, numbers = (comparison_keys(FieldHolder("key", INTEGER), values) for values in found[:2])
-        values = _rows(attributes(found[2:-2]), len(parents))
-        self._versions: dict[int, list[Version]] = {}
-        versions = zip(keys, numbers, values, *map(microseconds, found[-2:]), strict=True)
-        for parent, version in zip(parents.tolist(), versions, strict=True):
-            self._versions.setdefault(parent, []).append(version)
+        self._parents, self._found = table.find([*names, layout.start, layout.end], batch.sought_keys, firsts, fields)
         self._stored: dict[int, tuple[Any, ...]] = {}
         self._attributes = attributes
+
+    def settled(self, is_cached: np.ndarray) -> np.ndarray:
+        """For each row, the index of its version if the row plainly changes nothing; else -1.
+
+        Such a row is alone with its key, and equals the one version that holds for its date. Most rows of a load are.
+        """
+        parents, length = self._parents, self.batch.length
+        starts, ends = (each.array.view(pa.int64()).fill_null(-(2**63)).to_numpy() for each in self._found[-2:])
+        holds = (starts <= self._instants[parents]) & (self._instants[parents] < ends)
+        is_alone = (np.bincount(self._groups, minlength=length) == 1) & ~is_cached
+        chosen = holds & (is_alone & (np.bincount(parents[holds], minlength=length) == 1))[parents]
+        chosen &= (starts > -(2**63)) & ~self._found[0].is_null()
+        for (_, mine), theirs in zip(self.batch.fields, self._found[2:-2], strict=True):
+            chosen &= ~differing(untrimmed(mine).take(parents), theirs)
+        places = np.full(length, -1)
+        places[parents[chosen]] = np.flatnonzero(chosen)
+        return places
+
+    def technical_keys(self, places: np.ndarray) -> list[Any]:
+        return comparison_keys(_WHOLE, self._found[0].take(places))
+
+    def versions(self, places: np.ndarray) -> list[Version]:
+        found = [values.take(places) for values in self._found]
+        values = _rows(self._attributes(found[2:-2]), len(places))
+        keys, numbers = (comparison_keys(_WHOLE, each) for each in found[:2])
+        return list(zip(keys, numbers, values, *map(microseconds, found[-2:]), strict=True))
+
+    def prepare(self, rows: np.ndarray) -> None:
+        """Make ready for `find` and `apply` on these rows."""
+        facts = zip(self._groups[rows].tolist(), self._instants[rows].tolist(), strict=True)
+        self._row_facts = dict(zip(rows.tolist(), facts, strict=True))
+        places = np.flatnonzero(np.isin(self._parents, self._groups[rows]))
+        self._versions: dict[int, list[Version]] = {}
+        for parent, version in zip(self._parents[places].tolist(), self.versions(places), strict=True):
+            self._versions.setdefault(parent, []).append(version)
 
     def read_back(self) -> None:
         """Ask how the table would hold the values of rows whose key comes again, since a later row sees that."""
@@ -67,8 +102,8 @@ class DimensionCopy:
 
     def find(self, row: int) -> Version | None:
         """`SEVERAL` where ranges overlap, so that the database's own order decides."""
-        found, at = None, self._instants[row]
-        for version in self._versions.get(self._group_of[row], ()):
+        found, (group, at) = None, self._row_facts[row]
+        for version in self._versions.get(group, ()):
             start, end = version[3:]
             if end is not None and at < end and (self.batch.layout.start_may_be_null if start is None else start <= at):
                 if found:
@@ -77,12 +112,12 @@ class DimensionCopy:
         return found
 
     def has_changed(self, row: int) -> bool:
-        return self._group_of[row] in self._changed
+        return self._row_facts[row][0] in self._changed
 
     def apply(self, change: Change, punched: Sequence[int]) -> int:
         """Gives the key of the version that the row now belongs to. `punched` are indexes of attributes."""
         self.changes.append(change)
-        row, group = change.row, self._group_of[change.row]
+        row, group = change.row, self._row_facts[change.row][0]
         key = change.key if change.action == "overwrite" else PENDING + row
         if row not in self._stored:
             return key

@@ -30,6 +30,16 @@ class KeyCache:
         self._in_hash_map, self._is_grown = in_hash_map, False
         self._buckets = 1 << (max(1, int(size * 1.5) if in_hash_map else size) - 1).bit_length()
 
+    def add_new(self, keys: Sequence[CacheKey], entries: Sequence[Sequence[Any]]) -> None:
+        """One after another. None of the keys may be in the cache."""
+        done = 0
+        while done < len(keys):
+            end = done + self.limit + 1 - len(self.entries)
+            self.entries.update(zip(keys[done:end], entries[done:end], strict=False))
+            if len(self.entries) > self.limit:
+                self.shrink()
+            done = end
+
     def shrink(self) -> None:
         """Take every fifth part's first key in the map's order, and drop all up to the second lowest of those."""
         if not self._is_grown:

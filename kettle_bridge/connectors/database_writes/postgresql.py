@@ -11,9 +11,11 @@ from kettle_bridge.connectors.database_writes.statements import Assigned, Match
 from kettle_bridge.connectors.database_writes.values import Values
 from kettle_bridge.connectors.databases.client import Database
 from kettle_bridge.connectors.databases.driver import Parameters
+from kettle_bridge.connectors.databases.fields import fields_of
 from kettle_bridge.connectors.databases.moments import instants_from
 from kettle_bridge.connectors.databases.postgresql import typed
-from kettle_bridge.values.fields import FieldHolder
+from kettle_bridge.connectors.databases.scripts import with_marks_replaced
+from kettle_bridge.values.fields import FieldHolder, RowMeta
 from kettle_bridge.values.types import INTEGER
 
 # The server loads one piece while the next is being written.
@@ -116,7 +118,7 @@ class PostgreSQLTable(BatchTable):
         rows, parameters = self._rows(operands_of(matches), length)
         selected = ", ".join(f"t.{self.database.connection.quote(column)}" for column in columns)
         sql = f"SELECT s.n, {selected} FROM {rows} JOIN {self.name} AS t ON {self.join_condition(matches)}"
-        return self._query(sql, parameters, fields and [FieldHolder("n", INTEGER), *fields])
+        return self._copy_out(sql, parameters, fields and [FieldHolder("n", INTEGER), *fields])
 
     def change(self, assigned: Assigned, matches: Sequence[Match], length: int) -> None:
         keys, quote = operands_of(matches), self.database.connection.quote
@@ -143,7 +145,7 @@ class PostgreSQLTable(BatchTable):
     def _parameter_type(self, values: Values) -> str | None:
         """None where the column decides."""
         with self.database.driver(read_only=True) as driver:
-            (sample,) = driver.parameters(self.database.bind(values.holder, values.array[:1]))
+            (sample,) = driver.parameters(self.database.bind(values.holder, pa.nulls(1, values.array.type)))
         return _PARAMETER_TYPES.get(sample.oid)
 
     def _can_copy(self, column: str, values: Values) -> bool:
@@ -197,6 +199,18 @@ class PostgreSQLTable(BatchTable):
     def _query(self, sql: str, parameters: Parameters, fields: Sequence[FieldHolder] | None) -> list[Values]:
         with self.database.driver(read_only=True) as driver, driver.unprepared():
             meta, arrays = self.database.query(sql, parameters, fields=fields, read_only=True)
+        return [Values(self.database, *pair) for pair in zip(meta, arrays, strict=True)]
+
+    def _copy_out(self, sql: str, parameters: Parameters, fields: Sequence[FieldHolder] | None) -> list[Values]:
+        """As `_query`, but much quicker for many rows. COPY takes no parameters, so the driver quotes the arrays."""
+        from psycopg.sql import quote
+
+        with self.database.driver(read_only=True) as driver:
+            columns = driver.describe(sql, parameters)
+            meta = RowMeta(fields) if fields else fields_of(columns, self.database.connection)
+            query = with_marks_replaced(sql, "postgresql", [quote(each.text, driver.native) for each in parameters])
+            cells = [pa.concat_arrays(parts) for parts in zip(*driver.copy_out(query, len(columns)), strict=True)]
+            arrays = self.database.decoded(driver, cells, columns, meta)
         return [Values(self.database, *pair) for pair in zip(meta, arrays, strict=True)]
 
 

@@ -36,8 +36,6 @@ class PreparedInsert:
         nulls = [each.text is None for each in parameters if each.oid == _BIGINT]
         self._runs += 1
         with self._database.driver() as driver:
-            if any(text and b"\0" in text for text in texts):  # libpq would cut the text off there
-                raise driver.native.DataError('invalid byte sequence for encoding "UTF8": 0x00')
             wire = driver.native.pgconn
             if self._runs < _PREPARE_THRESHOLD:
                 return _key(_checked(wire.exec_params(self._sql, texts, types)))

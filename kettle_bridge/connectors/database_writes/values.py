@@ -10,6 +10,7 @@ import pyarrow.compute as pc
 
 from kettle_bridge.connectors.databases.binding import Bound
 from kettle_bridge.connectors.databases.client import Database
+from kettle_bridge.connectors.databases.driver import DatabaseError
 from kettle_bridge.values.conversion import convert_value, is_missing, is_padded, to_string
 from kettle_bridge.values.fields import FieldHolder
 from kettle_bridge.values.sort_keys import rank, without_case
@@ -47,14 +48,18 @@ class Values:
     def _parameters(self) -> list[Any] | None:
         """None if some value cannot be bound, which must fail its own row alone."""
         with self.database.driver(read_only=True) as driver:
-            has_nan = self.holder.type is NUMBER and pc.all(pc.is_finite(self.array)).as_py() is False
-            return None if has_nan else driver.parameters(self.bound)
+            try:
+                return driver.parameters(self.bound)
+            except DatabaseError:
+                return None
 
     def parameter(self, row: int) -> Any:
         known = self._parameters
         return known[row] if known else self.database.row([self.holder], [self.listed[row]])[0]
 
     def take(self, rows: np.ndarray) -> "Values":
+        if len(rows) == len(self) and (rows == np.arange(len(rows))).all():
+            return self
         return Values(self.database, self.holder, self.array.take(rows))
 
     def is_null(self) -> np.ndarray:

@@ -194,6 +194,8 @@ class PostgreSQL(Driver):
     def texts(self, bound: Bound) -> pa.Array:
         """The values as the JDBC driver sends them."""
         texts = bound.texts(offsets=True)
+        if bound.setter == "string" and pc.any(pc.match_substring(texts, "\0")).as_py():  # libpq would cut it off
+            raise DatabaseError(f"connection '{self.connection.name}': PostgreSQL can hold no NUL character in text")
         return pc.binary_join_element_wise("\\x", texts, "") if bound.setter == "bytes" else texts
 
     def parameters(self, bound: Bound) -> list[Any]:
@@ -238,7 +240,9 @@ class PostgreSQL(Driver):
             return columns, iter([list(zip(*rows, strict=True))] if rows else [])
         sql = _limited(between_marks(sql, "postgresql", ";")[0], limit)
         columns, statement = self.describe(sql, parameters), self._statement(sql, parameters)
-        return columns, self._fetch_chunks(statement, parameters) if parameters else self._copy(statement, len(columns))
+        return columns, self._fetch_chunks(statement, parameters) if parameters else self.copy_out(
+            statement, len(columns)
+        )
 
     def call(
         self, procedure: Procedure, parameters: Parameters, results: Sequence[FieldHolder]
@@ -332,7 +336,7 @@ class PostgreSQL(Driver):
         while chunk := list(islice(rows, FETCH_ROWS)):
             yield list(zip(*chunk, strict=True))
 
-    def _copy(self, sql: str, width: int) -> Iterator[list[Cells]]:
+    def copy_out(self, sql: str, width: int) -> Iterator[list[Cells]]:
         wire, in_parallel = self.native.pgconn, self.native.info.server_version >= 90_600
         if in_parallel:  # workers would mix the order of the rows, which they do not under PDI
             self.native.execute("SET max_parallel_workers_per_gather = 0")

@@ -113,6 +113,12 @@ def test_error_hop(server_database, oracle, sql, batches):
     assert [row[0] for row in ending["outputs"]["REJECTED"]["rows"]] == [10, 11, 3, 38]
 
 
+def test_a_value_that_cannot_be_sent_fails_its_own_row(server_database, oracle):
+    data = {"x": [1.0, float("nan"), *[2.0] * 10], "s": [*"abcde", "a\0b", *"fghijk"]}
+    ktr, sql = rejecting(table_output(), describes=False), "CREATE TABLE t (x double precision, s text)"
+    assert len(server_database.check(oracle, ktr, sql, data, output_step=BOTH_OUTPUTS)["tables"]["t"]) == 11
+
+
 def test_ignored_errors(database, oracle, tmp_path):
     write = table_output(ignore_errors=True, return_keys=True, return_field="key")
     if database.kind != "postgresql":

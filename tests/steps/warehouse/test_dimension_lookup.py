@@ -57,6 +57,16 @@ def test_the_cache_hides_that_values_were_rounded(postgresql, oracle, size, keys
     assert postgresql.check(oracle, chain(dimension({"a": "Insert"}, cache_size=size)), sql, data)["tables"]["t"]
 
 
+@pytest.mark.parametrize("size", [0, 20])
+def test_unchanged_rows_pass_through_the_cache(postgresql, oracle, size):
+    """Keys come again only in later batches, and a rounded value brings a version unless it is still cached."""
+    old = "INSERT INTO t SELECT n, 1, '1900-01-01', '2199-01-01', n, 1, 1, 'x' FROM generate_series(1, 90) AS n"
+    sql = f"{TABLE.replace('a varchar(9)', 'a decimal(5, 1)')}; {old}"
+    keys = [str(n * 37 % 90 + 1) for n in range(30)] * 7
+    data = {"k": keys, "at": days([5] * 210), "a": [1.04 if int(key) % 4 == 0 else 1.0 for key in keys]}
+    assert postgresql.check(oracle, chain(dimension({"a": "Insert"}, cache_size=size)), sql, data)["tables"]["t"]
+
+
 def test_generated_keys(database, oracle):
     sql = f"CREATE TABLE t (tk {{serial}}, {COLUMNS})"
     assert database.check(
