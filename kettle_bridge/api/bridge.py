@@ -22,6 +22,7 @@ _BATCH_ROWS = 8192
 _OPTIONS = (
     *("input_step", "output_step", "parameters", "variables", "locale", "timezone"),
     *("engine", "kettle_home", "java", "java_options", "rhino"),
+    *("connections", "tables", "repository"),
 )
 
 

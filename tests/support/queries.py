@@ -32,3 +32,16 @@ def side_by_side(*steps, input=None):
     ends = [step("Dummy", f"{name} out") for name in names]
     hops = [hop for name in names for hop in ((source["name"], name), (name, f"{name} out"))]
     return Ktr([source, *steps, *ends], hops), {"output_step": [end["name"] for end in ends]}
+
+
+def saving(name):
+    """Writes all fields, with their own masks, to the file of its name."""
+    return step(
+        "TextFileOutput",
+        name,
+        separator=";",
+        header=True,
+        format="UNIX",
+        encoding="UTF-8",
+        file={"name": f"${{DIR}}/{name}", "fast_dump": True},
+    )

@@ -17,11 +17,13 @@ from kettle_bridge.engines.host_columns import row_meta
 from kettle_bridge.errors import KettleBridgeError, Origin, UnsupportedError
 from kettle_bridge.jdk.environment import RHINO_VERSIONS
 from kettle_bridge.plan.partitioning import Scope
+from kettle_bridge.plan.resources import Access
 from kettle_bridge.planner.inputs import bind_input, declared_fields
 from kettle_bridge.planner.request import Request
+from kettle_bridge.planner.survey import survey
 from kettle_bridge.runtime.engine_choice import prepare
 from kettle_bridge.udfs.filters.dialect import Call, Dialect, command_line
-from kettle_bridge.udfs.filters.filter import Filter, set_up_process
+from kettle_bridge.udfs.filters.filter import Filter, refuse_writing, set_up_process
 from kettle_bridge.udfs.filters.shipping import ShippedFile, shipped_build, shipped_files
 from kettle_bridge.values.fields import RowMeta
 
@@ -99,6 +101,10 @@ def make_filter(dialect: Dialect) -> tuple[Request, Filter]:
     tables = {step: _table(request, step, file) for step, (_, file) in zip(others, arguments.input, strict=True)}
     schemas = {streamed: sent} | {step: table.schema for step, table in tables.items()}
     prepared = prepare(request, schemas, by_position=True, zoned=dialect.has_offsets)
+    if prepared.plan is None:  # PDI would run it
+        for name, resource in survey(request).resources:
+            if resource.access is Access.WRITE:
+                raise refuse_writing(Origin(prepared.file, name))
     ((step, derived),) = prepared.output_schemas.items()
     if not derived.names:
         raise Origin(prepared.file, step).error("its rows have no fields, so there is nothing to return.")

@@ -16,7 +16,7 @@ import pyarrow as pa
 from kettle_bridge.documents.secrets import without_secrets
 from kettle_bridge.engines.arrow.batch import unsliced
 from kettle_bridge.engines.bound import BoundTransformation
-from kettle_bridge.errors import KettleBridgeError, Origin, RowError, quoted
+from kettle_bridge.errors import KettleBridgeError, Origin, RowError, UnsupportedError, quoted
 from kettle_bridge.errors.masking import shown
 from kettle_bridge.plan.partitioning import Scope
 from kettle_bridge.udfs.filters import cells, lines
@@ -24,6 +24,14 @@ from kettle_bridge.udfs.filters.formats import Format
 
 _SHOWN = 80
 _CHUNKS_AHEAD = 2
+
+
+def refuse_writing(origin: Origin) -> UnsupportedError:
+    return origin.unsupported(
+        "it writes, and Pig and Hive may run a task twice. End the transformation before this step with "
+        "--output-step, and store the rows in your script.",
+        "a step that writes, in a filter",
+    )
 
 
 @dataclass(frozen=True)
@@ -38,11 +46,7 @@ class Filter:
     def __post_init__(self) -> None:
         plan = self.prepared.plan
         for write in (each for each in (plan.writes if plan else ()) if each.resources):
-            raise write.origin.unsupported(
-                "it writes, and Pig and Hive may run a task twice. End the transformation before this step with "
-                "--output-step, and store the rows in your script.",
-                "a step that writes, in a filter",
-            )
+            raise refuse_writing(write.origin)
 
     @property
     def sent(self) -> pa.Schema:

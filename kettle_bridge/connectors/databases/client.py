@@ -228,7 +228,7 @@ class Database:
         return fields_of(columns, self.connection) if fields is None else RowMeta(fields)
 
     def decoded(
-        self, driver: Driver, cells: Sequence[Cells], columns: Sequence[SqlColumn], meta: RowMeta
+        self, driver: Driver, cells: Sequence[Cells], columns: Sequence[SqlColumn], meta: Sequence[FieldHolder]
     ) -> list[pa.Array]:
         arrays = []
         for values, column, holder in zip(cells, columns, meta, strict=True):

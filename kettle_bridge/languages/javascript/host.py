@@ -27,6 +27,7 @@ from kettle_bridge.languages.javascript.context import Surroundings
 from kettle_bridge.languages.javascript.java_classes import IMPURE_SERVICES, java_services
 from kettle_bridge.languages.javascript.patterns import translate_pattern
 from kettle_bridge.plan.functions import java, markup
+from kettle_bridge.plan.session import Session
 from kettle_bridge.values.parsing import shown
 
 SECONDS_PER_ROW = 10
@@ -35,13 +36,13 @@ MEMORY_BYTES = 512 * 2**20
 log = masking_logger("kettle_bridge.script")
 
 _LOG_LEVELS = {"e": logging.ERROR, "m": logging.INFO, "b": logging.INFO, **dict.fromkeys("dlr", logging.DEBUG)}
-_IMPURE = (*IMPURE_SERVICES, "check_time", "log", "try_pattern")
+_IMPURE = (*IMPURE_SERVICES, "check_time", "log", "try_pattern", "query")
 _LONGEST_REMEMBERED = 200
 
 
 class Host:
-    def __init__(self, surroundings: Surroundings) -> None:
-        self.surroundings = surroundings
+    def __init__(self, surroundings: Surroundings, session: Session | None = None) -> None:
+        self.surroundings, self.session = surroundings, session
         self.environment = surroundings.environment
         self.calendar = calendar_of(self.environment)
         # An exception cannot pass through the JavaScript engine, so it waits here.
@@ -67,6 +68,8 @@ class Host:
         try:
             return json.dumps([self.services[service](*json.loads(arguments))])
         except RowError as error:
+            if getattr(error, "fatal", False):  # no script may catch a lost connection
+                raise
             return json.dumps(["fail", str(error)])
         except MalformedMaskError as error:
             return json.dumps(["fail", f"the mask {shown(str(error))} is malformed"])
@@ -83,6 +86,7 @@ class Host:
             "decimal_separator": lambda: locale_named(locale).decimal,
             "long_mask": lambda kind: getattr(default_masks(locale), kind)[1],
             "variable": self.surroundings.variable,
+            "query": self.query,
             "upper": lambda text: strings.upper(text, locale),
             "lower": lambda text: strings.lower(text, locale),
             "lower_anywhere": strings.lower,
@@ -131,6 +135,16 @@ class Host:
             self.row_started = now
         elif now - self.row_started > SECONDS_PER_ROW:
             raise _too_slow()
+
+    def query(self, connection: str, sql: str) -> list[list[Any]]:
+        from kettle_bridge.languages.javascript.queries import fire_to_db
+
+        if self.session is None:
+            raise RowError("fireToDB is not defined")
+        started = time.thread_time()
+        rows = fire_to_db(self.session, self.surroundings.connections, connection, sql)
+        self.row_started += time.thread_time() - started  # the database's time is not the script's
+        return rows
 
     def try_pattern(self, pattern: str, flags: str, text: str, position: int) -> None:
         """QuickJS can only interrupt code that never calls Python, so the match is tried in a context of its own."""

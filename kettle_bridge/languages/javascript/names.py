@@ -21,12 +21,12 @@ VALUE_FUNCTIONS = _names("""
 LOGGING = _names("writeToLog print println Alert")
 KETTLE = VALUE_FUNCTIONS | _names("""
     decode trunc truncDate getTransformationName getProcessCount LoadScriptFromTab getInputRowMeta getOutputRowMeta
-    createRowCopy putRow row rowMeta _TransformationName_
+    createRowCopy fireToDB putRow row rowMeta _TransformationName_
     CONTINUE_TRANSFORMATION SKIP_TRANSFORMATION ABORT_TRANSFORMATION ERROR_TRANSFORMATION
 """)
 JAVA = _names("Packages java javax org com edu net getClass JavaAdapter JavaImporter JavaException _step_")
 OUTSIDE_WORLD = _names("""
-    appendToFile fireToDB fileExists touch sendMail setEnvironmentVar LoadScriptFile resolveIP deleteFile createFolder
+    appendToFile fileExists touch sendMail setEnvironmentVar LoadScriptFile resolveIP deleteFile createFolder
     copyFile getFileSize isFile isFolder getShortFilename getFileExtension getParentFoldername getLastModifiedTime
     moveFile execProcess loadFileContent
 """)

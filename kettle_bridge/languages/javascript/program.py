@@ -6,9 +6,11 @@ from kettle_bridge.plan.session import Session
 
 
 class JavaScript(CompiledScripts):
-    needs = ("quickjs",)
+    @property
+    def needs(self) -> tuple[str, ...]:
+        return ("quickjs", *(name for each in self.surroundings.connections.values() for name in each.needs))
 
     def start(self, session: Session) -> ProgramRun:
         from kettle_bridge.languages.javascript.run import Run  # planning does not need QuickJS
 
-        return Run(self, session.caller)
+        return Run(self, session)

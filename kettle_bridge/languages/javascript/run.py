@@ -19,10 +19,11 @@ from kettle_bridge.errors.masking import shortened
 from kettle_bridge.jdk.strings import case_language
 from kettle_bridge.languages.javascript import host, names, transfer
 from kettle_bridge.languages.javascript.compiled import CompiledScripts
-from kettle_bridge.plan.caller import Caller, Scope
+from kettle_bridge.plan.caller import Scope
+from kettle_bridge.plan.session import Session
 
 _RUNTIME = """guards java builtins additions regexes dates compatibility functions conversions java_lang java_text
-    java_util rows job requests""".split()
+    java_util queries rows job requests""".split()
 _ROWS_AT_A_TIME = 4096
 _BYTES_AT_A_TIME = 8 * 2**20
 _MOST_THREADS = 4
@@ -32,9 +33,9 @@ Rows = tuple[pa.Array, Sequence[pa.Array]]
 
 
 class Run:
-    def __init__(self, program: CompiledScripts, caller: Caller) -> None:
-        self.program, self.caller = program, caller
-        self.idle = [Engine(program)]
+    def __init__(self, program: CompiledScripts, session: Session) -> None:
+        self.program, self.caller = program, session.caller
+        self.idle = [Engine(program, session)]
 
     def process(self, arguments: Sequence[pa.Array], length: int) -> Iterator[Rows]:
         size = sum(column.nbytes for column in arguments)
@@ -72,8 +73,8 @@ class Run:
 class Engine:
     """A JavaScript scope with the scripts loaded."""
 
-    def __init__(self, program: CompiledScripts) -> None:
-        self.program, self.host, self.rows = program, host.Host(program.surroundings), 0
+    def __init__(self, program: CompiledScripts, session: Session | None = None) -> None:
+        self.program, self.host, self.rows = program, host.Host(program.surroundings, session), 0
         zone, locale = self.host.calendar.zone, self.host.environment.locale
         constants = program.layout | {
             "standardGlobals": sorted(names.STANDARD),

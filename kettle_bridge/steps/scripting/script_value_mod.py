@@ -18,8 +18,9 @@ from kettle_bridge.languages.javascript.usage import Usage, reaching
 from kettle_bridge.plan.conversion import as_string, is_missing
 from kettle_bridge.plan.expressions import Case, Column, Literal, when
 from kettle_bridge.plan.functions.logic import fail
-from kettle_bridge.plan.operators import External, Write
+from kettle_bridge.plan.operators import External, Lookup, Write
 from kettle_bridge.plan.stream import Field, Problem, Stream, union
+from kettle_bridge.steps.common.script_queries import script_connections, script_resources
 from kettle_bridge.steps.context import PDI_ONLY_VARIABLE, Step
 from kettle_bridge.steps.registry import step_type
 from kettle_bridge.steps.traits import Trait
@@ -33,8 +34,9 @@ _START, _MAIN, _END = 1, 0, 2
     "ScriptValueMod",
     "Modified JavaScript Value",
     error_code="SCR-001",
-    limits="Less common Java classes, XML, and functions that use files, databases, mail or processes",
+    limits="Less common Java classes, XML, and functions that use files, mail or processes; `fireToDB` that writes",
     traits=Trait.HAS_EFFECTS,
+    resources=script_resources,
 )
 def modified_javascript(step: Step) -> Stream:
     level = (step.resolve(step.options.text("optimizationLevel")) or "").strip()
@@ -144,6 +146,7 @@ class _Planner:
         )
         # Only in one process, and in order, does the job get the last value that is set.
         tells_job = "setVariable" in self.usage.mentioned and self.step.settings.previous is not None
+        queries = "fireToDB" in self.usage.mentioned
         program = JavaScript(
             tuple(
                 (rewritten(script, self.step.environment.has_old_rhino, self.is_interpreted), script.declared)
@@ -153,7 +156,7 @@ class _Planner:
             tuple(map(_kettle_type, fields)),
             (*(source["type"] for source in sources.values()), *(STRING for _ in problems)),
             self.surroundings(),
-            not tells_job and is_row_by_row(self.usage, self.bound_names, self.variables),
+            not tells_job and not queries and is_row_by_row(self.usage, self.bound_names, self.variables),
             bool(self.usage.mentioned & names.LOGGING),
         )
         read_by = partial(self.columns_reaching, self.usage.influences(), fields)
@@ -163,8 +166,9 @@ class _Planner:
         }
         origins |= {problem.message: arguments for problem in problems}
         deciding = () if keeps_rows else read_by(["trans_Status", "putRow"])
-        kind = Write if tells_job else External
+        kind = Write if tells_job else Lookup if queries else External
         operator = kind(self.step.origin, self.rows.operator, program, arguments, origins, keeps_rows, deciding)
+        operator = replace(operator, resources=tuple(script_resources(self.step))) if queries else operator
         made = [
             Field(holder, results[position] if position in results else self.rows.fields[position].value)
             for position, holder in enumerate(self.holders)
@@ -253,6 +257,7 @@ class _Planner:
             {**settings.variables, "Internal.Step.Name": self.step.name} if reads_variables else {},
             rf"{PDI_ONLY_VARIABLE.pattern}|Internal\.Step\.|(line|path)\.separator",
             partial(redact, secrets=settings.secrets),
+            script_connections(self.step) if "fireToDB" in self.usage.mentioned else {},
         )
 
     def origins_of(self, position: int, source: dict[str, Any]) -> list[str]:

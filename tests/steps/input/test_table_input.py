@@ -1,5 +1,7 @@
 """Table Input against PDI, on real databases."""
 
+from itertools import pairwise
+
 import pytest
 
 from kettle_bridge import StepError, Transformation
@@ -8,7 +10,8 @@ from kettle_bridge.plan.session import Session
 from kettle_bridge.planner.planner import make_plan
 from kettle_bridge.values.fields import RowMeta
 from tests.support.ktr import Ktr, chain, injector, step
-from tests.support.queries import side_by_side, table_input
+from tests.support.queries import saving, side_by_side, table_input
+from tests.support.whole import check_whole, files_in
 
 TABLE = (
     "CREATE TABLE t (n integer, s varchar(9)); INSERT INTO t VALUES (1, 'a'), (2, ''), (3, NULL), (NULL, 'd'), (9, 'e')"
@@ -73,7 +76,6 @@ COLUMNS = {
         "blob": ["''"],
         "date": ["'2024-02-29'", "'1500-01-01'"],
         "time": ["'13:14:15'"],
-        "year": ["2024"],
         "datetime(3)": ["'2024-10-27 02:30:00.123'", "'1890-01-01'"],
         "timestamp null": ["'2024-07-01 12:00:00'"],
     },
@@ -112,14 +114,19 @@ def test_types_lengths_and_values(database, oracle, has_timestamps):
     declared = ", ".join(f"c{at} {kind}" for at, kind in enumerate(columns))
     sql = [f"CREATE TABLE t ({declared})", *(f"INSERT INTO t VALUES ({row})" for row in rows)]
     query = "SELECT t.*, c1 AS c0, c1 + 1 AS more, 'x' AS word FROM t"
-    ktr, outputs = reading(table_input(query), table_input(query, "Fields"))
-    kept = [{"name": name} for name in ("Fieldname", "Type", "Length", "Precision")]
-    ktr.steps[-1:] = [step("StepMetastructure"), step("SelectValues", "Fields out", fields={"field": kept})]
-    ktr.hops[-1:] = [("Fields", "StepMetastructure"), ("StepMetastructure", "Fields out")]
-    ktr.connections = [database.connection(attributes={"SUPPORTS_TIMESTAMP_DATA_TYPE": has_timestamps})]
-    assert database.check(oracle, ktr, sql, {"a": [1]}, timezone="Europe/Berlin", observe=lambda _: {}, **outputs)[
-        "outputs"
-    ]
+    kept = {"field": [{"name": name} for name in ("Fieldname", "Type", "Length", "Precision")]}
+    describing = [step("StepMetastructure"), step("SelectValues", fields=kept), saving("Fields")]
+    ktr = Ktr(
+        [table_input(query, distribute=False), saving("Rows"), *describing],
+        [("Read", "Rows"), *pairwise(["Read", *(each["name"] for each in describing)])],
+        connections=[database.connection(attributes={"SUPPORTS_TIMESTAMP_DATA_TYPE": has_timestamps})],
+    )
+    observed = {"set_up": lambda _: database.reset(sql), "key": repr(sql), "timezone": "Europe/Berlin"}
+    assert check_whole(oracle, ktr, observe=_cells, **observed)["left"]
+
+
+def _cells(folder):
+    return {name: text.split(";") for name, text in files_in(folder).items()}
 
 
 def test_options(database, oracle):

@@ -265,6 +265,7 @@ const kettleFunctions = {
     variablesSet.delete(`${level}${name}`);
     variablesSet.set(`${level}${name}`, [`${name}`, `${value}`, `${level}`]);
   }),
+  fireToDB: (...given) => (given.length === 2 ? queried(...given) : fail("fireToDB takes 2 arguments")),
   getTransformationName: () => `${scope._TransformationName_}`,
   getProcessCount: strict(
     [1],

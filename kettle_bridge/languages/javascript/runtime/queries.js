@@ -1,0 +1,18 @@
+// The rows that fireToDB gives: a Java array of arrays, with the objects of the JDBC driver.
+class JavaDay extends JavaDate {
+  [TEXT]() {
+    return ask("format_date", this[HELD], "yyyy-MM-dd", "en");
+  }
+}
+lacking(JavaDay.prototype, "a database date's ", "getHours getMinutes getSeconds hours minutes seconds");
+
+function databaseValue(sent) {
+  if (sent === null) return null;
+  const [kind, held] = sent;
+  if (kind === "Other") return new JavaObject(null);
+  return kind === "Day" ? new JavaDay(held) : FIELD_MAKERS[kind].java(held);
+}
+
+function queried(connection, sql) {
+  return javaArray(ask("query", `${connection}`, `${sql}`).map((row) => javaArray(row.map(databaseValue))));
+}
