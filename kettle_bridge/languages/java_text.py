@@ -16,6 +16,9 @@ def java_text_of(field: Field) -> Expression:
         return text.bignumber_text(field.value)
     if field.type is BOOLEAN:
         return conversion.format_boolean(field.value, true="true", false="false")
+    if field.type is DATE and field.holder.from_database:
+        full = conversion.format_date(field.value, format=_java_format(field.holder, "yyyy-MM-dd HH:mm:ss.SSS"))
+        return regex.replace_matches(full, pattern=r"(\.\d+?)0+$", replacement="$1")
     if field.type is DATE:
         return conversion.format_date(field.value, format=_java_format(field.holder, "EEE MMM dd HH:mm:ss zzz y"))
     if field.type is TIMESTAMP:

@@ -43,6 +43,8 @@ class FieldHolder:
     sorted_descending: bool = False
     # A Date made from a Timestamp. Kettle may still hold its microseconds, which are lost here.
     was_timestamp: bool = field(default=False, repr=False)
+    # A Date as a database gave it. Kettle holds a java.sql.Timestamp, which Java writes in another way.
+    from_database: bool = field(default=False, repr=False)
     environment: Environment = field(default=Environment(), repr=False)
     # Under lazy conversion, the String field whose formats read the file's text.
     storage: "FieldHolder | None" = field(default=None, repr=False)
@@ -98,6 +100,7 @@ def retyped(holder: FieldHolder, kind: KettleType) -> FieldHolder:
         output_padding=False,
         sorted_descending=False,
         was_timestamp=False,
+        from_database=False,
         storage=None,
     )
 

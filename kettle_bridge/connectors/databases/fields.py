@@ -41,7 +41,7 @@ def fields_of(columns: Iterable[SqlColumn], connection: Connection, ignore_lengt
         kind, length, precision = _derived(column, connection, ignore_length)
         has_microseconds = kind is DATE and column.type in ("TIME", "TIMESTAMP") and column.scale > 3
         holder = new_field(name, kind, connection.environment, length=length, precision=precision)
-        holders.append(holder.changed(was_timestamp=has_microseconds))
+        holders.append(holder.changed(was_timestamp=has_microseconds, from_database=kind is DATE))
     return RowMeta(holders)
 
 

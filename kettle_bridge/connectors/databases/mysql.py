@@ -21,7 +21,8 @@ from kettle_bridge.connectors.databases.driver import (
     address_of,
     refuse_option,
 )
-from kettle_bridge.connectors.databases.scripts import with_marks_replaced
+from kettle_bridge.connectors.databases.mysql_rows import read_columns
+from kettle_bridge.connectors.databases.scripts import code_of, with_marks_replaced
 from kettle_bridge.connectors.databases.text_cells import as_array, from_texts
 from kettle_bridge.documents.database import Connection
 from kettle_bridge.values.fields import FieldHolder
@@ -62,6 +63,8 @@ _ASSIGNED = re.compile(r"(?i)(?:^set|,)\s*(?:session\s+|@@(?:session\.)?)?(\w+)\
 
 class MySQL(Driver):
     """A parameter is an SQL literal, escaped for the connection: neither driver prepares statements on the server."""
+
+    _reading = False  # a result, past PyMySQL
 
     def connect(self) -> None:
         import pymysql
@@ -142,7 +145,7 @@ class MySQL(Driver):
         result = self.native._result
         if result is not None and result.unbuffered_active:
             result.unbuffered_active = False  # else PyMySQL reads the rest of it first
-        elif rolls_back:
+        elif rolls_back and not self._reading:
             with suppress(*self.errors):
                 self.native.rollback()
         with suppress(*self.errors):
@@ -216,7 +219,15 @@ class MySQL(Driver):
 
     def stream(self, sql: str, parameters: Parameters, limit: int) -> tuple[list[SqlColumn], Iterator[list[Cells]]]:
         self.native.query(_statement(_limited(sql, limit), parameters), unbuffered=True)
-        return self._columns(), self._chunks(self.native._result, limit or 2**63)
+        columns = self._columns()
+        if (
+            not limit
+            and not self._is("allowMultiQueries")
+            and re.match(r"[(\s]*(select|with)\b", code_of(sql, "mysql"))
+        ):
+            self._reading = True
+            return columns, self._read_columns(len(columns))
+        return columns, self._chunks(self.native._result, limit or 2**63)
 
     def call(
         self, procedure: Procedure, parameters: Parameters, results: Sequence[FieldHolder]
@@ -288,6 +299,14 @@ class MySQL(Driver):
             precision = size - (scale > 0) + (-signed if kind == "DECIMAL" else 1)
         own = "ENUM" if field.flags & _ENUM_OR_SET else _OWN_NAMES.get(code, "")
         return SqlColumn(field.name, kind, own, precision, scale, size if is_binary else size // 4, signed)
+
+    def _read_columns(self, width: int) -> Iterator[list[Cells]]:
+        try:
+            yield from read_columns(self.native, width)
+        except self.errors:
+            self._reading = False
+            raise
+        self._reading = False
 
     def _chunks(self, result: Any, wanted: int) -> Iterator[list[Cells]]:
         rows = iter(result._read_rowdata_packet_unbuffered, None)

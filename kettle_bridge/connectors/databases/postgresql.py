@@ -5,7 +5,7 @@ import selectors
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 from functools import cache
-from itertools import islice
+from itertools import islice, repeat
 from typing import Any
 
 import pyarrow as pa
@@ -347,8 +347,10 @@ class PostgreSQL(Driver):
             while size >= 0:
                 lines = bytearray(b"," * (width - 1) + b"\n")  # else a first value would lose its byte order mark
                 while size >= 0 and len(lines) < _COPY_BYTES:
-                    size, line = take(1)
-                    lines += line
+                    for size, line in map(take, repeat(1, 256)):
+                        if size <= 0:
+                            break
+                        lines += line
                     if not size:
                         socket.select()
                         wire.consume_input()

@@ -212,9 +212,10 @@ def _result_holder(step: Step, value: Element, columns: RowMeta) -> FieldHolder:
         return columns[at].changed(name=name)
     if chosen is None and not step.offline:
         raise step.unsupported(f"the returned value '{name}' has no type; choose one")
-    return step.new_field(
-        name, chosen or STRING, was_timestamp=at is not None and chosen is DATE and columns[at].was_timestamp
-    )
+    holder = step.new_field(name, chosen or STRING)
+    if at is None or chosen is not DATE:
+        return holder
+    return holder.changed(was_timestamp=columns[at].was_timestamp, from_database=columns[at].from_database)
 
 
 def _default(step: Step, value: Element, holder: FieldHolder) -> Literal | None:

@@ -311,7 +311,8 @@ def _output_fields(step: Step) -> tuple[list[FieldHolder], list[_Output]]:
 
 
 def _described(holder: FieldHolder) -> dict[str, Any]:
-    return {"name": holder.name, "type": str(holder.type), "length": holder.length, "precision": precision_of(holder)}
+    sizes = {"length": holder.length, "precision": precision_of(holder)}
+    return {"name": holder.name, "type": str(holder.type), "fromDatabase": holder.from_database, **sizes}
 
 
 def _kettle_type(field: Field) -> KettleType:

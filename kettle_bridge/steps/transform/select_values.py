@@ -56,7 +56,9 @@ def _check_once(step: Step, names: Iterable[str | None]) -> None:
 def _select(rows: Stream, entries: list[Element], keeps_others: bool) -> Stream:
     positions = [rows.position(entry.text("name")) for entry in entries]
     fields = [
-        rows.fields[at].changed(name=entry.text("rename") or rows.fields[at].name, was_timestamp=False, **_sizes(entry))
+        rows.fields[at].changed(
+            name=entry.text("rename") or rows.fields[at].name, was_timestamp=False, from_database=False, **_sizes(entry)
+        )
         for at, entry in zip(positions, entries, strict=True)
     ]
     if keeps_others:

@@ -89,3 +89,17 @@ def test_a_query_does_not_see_rows_written_while_it_is_read(database, connect):
             seen += batch.num_rows
             client.execute("INSERT INTO t VALUES (2)")
     assert seen == 2**15
+
+
+def test_values_of_every_length_are_streamed(database, connect):
+    lengths = [0, 250, 251, 65_535, 65_536, 2**24 - 1000]
+    if database.kind == "mariadb":  # it sends these rows in two packets
+        lengths += [2**24 - 9, 2**24 - 8, 2**24 - 7, 2**24]
+    text = "replace(hex(zeroblob(n)), '00', 'x')" if database.kind == "sqlite" else "repeat('x', n)"
+    database.run(f"CREATE TABLE t (n integer); INSERT INTO t VALUES {', '.join(f'({n})' for n in lengths)}, (NULL)")
+    with Session() as session:
+        client = connect(session)
+        batches = client.stream(f"SELECT CASE WHEN n >= 0 THEN {text} END AS s, 'end' AS e FROM t")[1]
+        rows = [(row["s"] and len(row["s"]), row["e"]) for batch in batches for row in batch.to_pylist()]
+        assert rows == [*((n or "", "end") for n in lengths), (None, "end")]
+        assert client.exists("t")

@@ -23,7 +23,7 @@ function fieldMaker(field) {
   if (isCompatible) return (value) => new Value(field.type === "Number" ? receivedNumber(value) : value, field);
   const { wrapped, java } = FIELD_MAKERS[field.type];
   if (field.plain && wrapped) return /String|Boolean/.test(field.type) ? null : receivedNumber;
-  const make = wrapped ?? java;
+  const make = field.fromDatabase ? (value) => new DatabaseDate(value) : (wrapped ?? java);
   return (value) => (value === null ? null : make(value));
 }
 
