@@ -19,6 +19,7 @@ SECTIONS = {
     "filters": False,
     "memory": False,
     "spilling": False,
+    "warehouse": True,
 }
 PAGE = data.ROOT / "docs" / "benchmarks.md"
 

@@ -17,7 +17,6 @@ from kettle_bridge.jobs.records import Observer
 
 
 def add_whole_run_options(parser: argparse.ArgumentParser) -> None:
-    parser.set_defaults(connection=[], repository=None)
     parser.add_argument("--spark", action="store_true", help="run each transformation of a whole run on Spark")
     parser.add_argument("--profile", metavar="FILE", help="write an execution profile, with the lineage graph")
 

@@ -58,7 +58,7 @@ def contact_lines(person: str | None, phone: str | None) -> list[str]:
         "Contact information :",
         "-" * 21,
         f"Person to contact : {person or 'null'}",
-        f"Telephone number : {phone or 'null'}",
+        f"Telephone number  : {phone or 'null'}",
         "",
     ]
 

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field, replace
 
 from kettle_bridge.documents.job import JobDocument
 from kettle_bridge.documents.transformation import TransformationDocument
-from kettle_bridge.errors import KettleBridgeError, RowError, UnsupportedError, raise_together
+from kettle_bridge.errors import KettleBridgeError, RowError, UnknownFieldError, UnsupportedError, raise_together
 from kettle_bridge.jobs.logging_tables import logging_tables, warn_of_logging_tables
 from kettle_bridge.jobs.on_pdi import run_file_on_pdi
 from kettle_bridge.jobs.records import FileRun
@@ -91,6 +91,8 @@ class TransformationRun(Caller):
                 self.whole, document, variables, call.previous, arguments, self.job, self.record, call.step, sinks, self
             )
             result, record = child.execute(), child.record
+            # Kettle reports false only for one that could not start. Its errors tell the rest.
+            result.success = record.steps_started or isinstance(record.error, UnknownFieldError)
         if record.error:
             log(sinks, logging.ERROR, call.step, str(record.error))
         return ChildResult(result, str(record.error or ""), record.run_id, lines)

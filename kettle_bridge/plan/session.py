@@ -63,7 +63,8 @@ class Session:
         return self.lines[origin.step]
 
     def add_result_file(self, origin: Origin, uri: str, comment: str | None = None, type: str = "GENERAL") -> None:
-        """For "Add filenames to result". `uri` names the file's final place as Kettle does: file:///data/a.csv."""
+        """For "Add filenames to result". `uri` is the `Location.uri` of the file's final place."""
+        uri = uri.replace("%", "%25").replace(" ", "%20").replace("#", "%23")
         self.result.files[uri] = ResultFile(uri, type, self.name, origin.step, comment)
 
     def __enter__(self) -> "Session":

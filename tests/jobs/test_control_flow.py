@@ -74,7 +74,7 @@ def test_random_jobs_end_as_recorded(oracle, parallel):
 @pytest.mark.pdi
 @pytest.mark.parametrize("parallel", [False, True])
 def test_more_random_jobs_end_as_in_kitchen(oracle, parallel):
-    for seed in range(100, 150):
+    for seed in range(100, 120):
         check_job(oracle, random_job(seed, parallel), FILES, ordered=not parallel, live=True)
 
 

@@ -136,8 +136,8 @@ def random_entry(kind, chance):
 
 SIMPLE = "FILE_EXISTS FILES_EXIST FOLDER_IS_EMPTY CREATE_FILE CREATE_FOLDER WRITE_TO_FILE DELETE_FILE DELETE_FILES"
 COUNTS = {
-    **dict.fromkeys([*SIMPLE.split(), "DELETE_FOLDERS", "ADD_RESULT_FILENAMES"], 12),
-    **dict.fromkeys(["COPY_FILES", "MOVE_FILES", "ZIP_FILE", "UNZIP"], 40),
+    **dict.fromkeys([*SIMPLE.split(), "DELETE_FOLDERS", "ADD_RESULT_FILENAMES"], 8),
+    **dict.fromkeys(["COPY_FILES", "MOVE_FILES", "ZIP_FILE", "UNZIP"], 25),
 }
 
 

@@ -111,6 +111,8 @@ def ending(path, engine, observe=files_in, **options):
     except KettleBridgeError as error:
         print(f"{engine}: {error}")
         report = error.result
+        if str(error).startswith(f"{path.name}: entry "):  # Kitchen does not list an entry that ends the whole job
+            report.entries.pop()
     result = report.result
     found = {
         "success": report.success,
@@ -147,7 +149,7 @@ def check_job(oracle, job, files=None, *, set_up=None, key="", live=False, order
     def assert_equal(got, expected, *names):
         assert got == expected, f"{' against '.join(names)}: {_differences(got, expected)}"
 
-    plain = {label: value for label, value in options.items() if label != "observe"}
+    plain = {label: value for label, value in options.items() if label not in ("observe", "repository")}
     digest = hashlib.sha256(repr([given, key, plain]).encode()).hexdigest()[:16]
     expected = run("pdi") if live else oracle.expected(digest, lambda: run("pdi"), assert_equal)
     assert_equal(run("arrow"), expected, "kettle-bridge", f"Kitchen for {job.entries[-1]}")

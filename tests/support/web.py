@@ -20,7 +20,7 @@ _CLIENTS_OWN = (
 
 
 class _Handler(BaseHTTPRequestHandler):
-    """The path picks the answer: /status/N, /type/T, /redirect/N, /gzip or /silent. Any other echoes the request."""
+    """The path picks the answer: /status/N, /type/T, /dated, /redirect/N, /gzip or /silent. Any other is echoed."""
 
     protocol_version = "HTTP/1.1"
     wbufsize = -1
@@ -34,6 +34,8 @@ class _Handler(BaseHTTPRequestHandler):
         if kind == "status":
             status, body = int(detail), b"" if detail == "204" else b"said"
             headers += [("X-Twice", "a"), ("X-Twice", "b/c"), ("ETag", '"1"'), ("Server", "test"), ("Vary", "*")]
+        elif kind == "dated":
+            headers, body = [("Date", self.date_time_string())], "é€".encode()
         elif kind == "type":
             headers, body = [("Content-Type", detail)] * bool(detail), "é€".encode()
         elif kind == "redirect":

@@ -59,10 +59,11 @@ def run_on_pdi(document: Document, configuration: Configuration, call: Invocatio
     try:
         with configuration.runtime() as runtime, runtime.jvm.calling(), ExitStack() as ending:
             raise_together(missing_plugins(runtime, document, wired_parts(document)))
-            run = runtime.bridge.whole(document.source, str(document.path), isinstance(document, JobDocument))
-            if repository := configuration.settings.repository:
-                folder = ending.enter_context(_as_folder(repository))
-                run.useRepository(folder, document.directory or "/", document.directory is not None)
+            repository = configuration.settings.repository
+            folder = ending.enter_context(_as_folder(repository)) if repository else None
+            run = runtime.bridge.whole(document.source, str(document.path), isinstance(document, JobDocument), folder)
+            if folder:
+                run.placeInRepository(document.directory or "/", document.directory is not None)
             ending.callback(runtime.finish, run)
             system = _start(run, call, configuration)
             _wait(run, live)

@@ -82,8 +82,4 @@ FLAGS = frozenset(
     truncate specify_fields ignore_errors use_batch update_bypassed update""".split()
 )
 # What Kettle's new line has, where the XML's missing tag would mean something else.
-NEW_LINES = {
-    ("SelectValues", "fields/field"): {"length": "0", "precision": "0"},
-    ("SelectValues", "fields/meta"): {"length": "0", "precision": "0"},
-    ("TextFileOutput", "fields/field"): {"length": "0", "precision": "0"},
-}
+NEW_LINES = {("SelectValues", "fields/meta"): {"length": "-1", "precision": "-1"}}

@@ -29,4 +29,4 @@ def _add(origin: Origin, kind: str, session: Session, batches: list[pa.RecordBat
     for name in (name for batch in batches for name in batch.column(0).to_pylist()):
         if not name:
             raise RowError("a row has no file name.")
-        session.add_result_file(origin, locate(name).escaped_uri, type=kind)
+        session.add_result_file(origin, locate(name).uri, type=kind)

@@ -71,9 +71,11 @@ public class Bridge {
     return new Run(meta);
   }
 
-  public WholeRun whole(byte[] xml, String filename, boolean isJob) throws KettleException {
-    AbstractMeta meta = isJob ? (AbstractMeta) new JobMeta(root(xml), (Repository) null, (OverwritePrompter) null)
-        : (AbstractMeta) new TransMeta(root(xml), (Repository) null);
+  public WholeRun whole(byte[] xml, String filename, boolean isJob, String repositoryFolder) throws KettleException {
+    Repository repository = WholeRun.repositoryIn(repositoryFolder);
+    AbstractMeta meta = isJob ? (AbstractMeta) new JobMeta(root(xml), repository, (OverwritePrompter) null)
+        : (AbstractMeta) new TransMeta(root(xml), repository);
+    meta.setRepository(repository);
     meta.setFilename(filename);
     meta.setMetaStore(metaStore);
     meta.setInternalKettleVariables();

@@ -16,6 +16,7 @@ import org.pentaho.di.core.variables.VariableSpace;
 import org.pentaho.di.job.Job;
 import org.pentaho.di.job.JobEntryResult;
 import org.pentaho.di.job.JobMeta;
+import org.pentaho.di.repository.Repository;
 import org.pentaho.di.repository.filerep.KettleFileRepository;
 import org.pentaho.di.repository.filerep.KettleFileRepositoryMeta;
 import org.pentaho.di.trans.Trans;
@@ -45,12 +46,19 @@ public class WholeRun implements Runnable {
     this.meta = meta;
   }
 
-  public void useRepository(String folder, String directory, boolean isStored) throws KettleException {
+  /** The file repository in this folder; null for null. */
+  public static Repository repositoryIn(String folder) throws KettleException {
+    if (folder == null) {
+      return null;
+    }
     KettleFileRepository repository = new KettleFileRepository();
     repository.init(new KettleFileRepositoryMeta("KettleFileRepository", "repository", "", folder));
     repository.connect(null, null);
-    meta.setRepository(repository);
-    meta.setRepositoryDirectory(repository.findDirectory(directory));
+    return repository;
+  }
+
+  public void placeInRepository(String directory, boolean isStored) throws KettleException {
+    meta.setRepositoryDirectory(meta.getRepository().findDirectory(directory));
     if (isStored) {
       meta.setFilename((String) null);
     }
