@@ -7,12 +7,16 @@
 
 const identityOf = (datasource) => datasource.properties.identity;
 const datasourcesByIdentity = groupBy(datasources, identityOf);
-const viaOf = (call) => callersOf(call).map((step) => `${placeOf(step)}: ${step.name}`).join(" > ");
+const viaOf = (call) =>
+  callersOf(call)
+    .map((step) => `${placeOf(step)}: ${step.name}`)
+    .join(" > ");
 const partsNamed = (owner, name) => owner.parts.filter((part) => part.name.toLowerCase() === name.toLowerCase());
 
 function namesOf(node) {
   if (node.role === "folder") return node === root ? {} : { folder: node.path };
-  if (node.role === "document") return { feed: node.feed.path, ...(node.feed.calls.length > 1 && { via: viaOf(node) }) };
+  if (node.role === "document")
+    return { feed: node.feed.path, ...(node.feed.calls.length > 1 && { via: viaOf(node) }) };
   const isDatasource = node.role === "datasource";
   const alike = isDatasource ? datasourcesByIdentity.get(identityOf(node)) : partsNamed(node.owner, node.name);
   const own = isDatasource ? { datasource: identityOf(node) } : { ...namesOf(node.owner), [node.role]: node.name };

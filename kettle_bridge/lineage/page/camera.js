@@ -40,7 +40,9 @@ function frame(scene, smallest, card) {
 
 function isInSight(card, { width, height } = windowSize()) {
   const [left, top] = [card.x * camera.scale + camera.x, card.y * camera.scale + camera.y];
-  return left >= 0 && top >= 0 && left + card.width * camera.scale <= width && top + card.height * camera.scale <= height;
+  return (
+    left >= 0 && top >= 0 && left + card.width * camera.scale <= width && top + card.height * camera.scale <= height
+  );
 }
 
 function bringIntoSight(card) {
@@ -64,11 +66,15 @@ canvas.addEventListener("pointerdown", (down) => {
   }
 });
 
-canvas.addEventListener("wheel", (event) => {
-  event.preventDefault();
-  const { left, top } = windowSize();
-  zoomBy(2 ** (-event.deltaY * (event.deltaMode ? 0.05 : 0.002)), event.clientX - left, event.clientY - top);
-}, { passive: false });
+canvas.addEventListener(
+  "wheel",
+  (event) => {
+    event.preventDefault();
+    const { left, top } = windowSize();
+    zoomBy(2 ** (-event.deltaY * (event.deltaMode ? 0.05 : 0.002)), event.clientX - left, event.clientY - top);
+  },
+  { passive: false },
+);
 
 const CAMERA_KEYS = new Map([
   ["ArrowLeft", () => panBy(60, 0)],

@@ -37,7 +37,12 @@ function stopsSection(stops) {
 
 function showDetails(view, lineage) {
   const node = view.selected;
-  const details = { folder: folderDetails, document: documentDetails, datasource: datasourceDetails, step: stepDetails };
+  const details = {
+    folder: folderDetails,
+    document: documentDetails,
+    datasource: datasourceDetails,
+    step: stepDetails,
+  };
   const place = node.role === "datasource" ? identityOf(node) : placeOf(node);
   const head = [
     element("h2", { tabIndex: -1 }, titleOf(node)),
@@ -59,13 +64,25 @@ function coverageOf(some) {
 function folderDetails(folder) {
   const [stores, problems] = [touchedBy(folder.feeds), problemsIn(folder)];
   const unresolved = stores.filter((node) => node.properties.unresolved);
-  const unset = [...groupBy(unresolved.flatMap((node) => node.properties.unresolved.split(", ")), String).values()]
+  const unset = [
+    ...groupBy(
+      unresolved.flatMap((node) => node.properties.unresolved.split(", ")),
+      String,
+    ).values(),
+  ]
     .sort((one, other) => other.length - one.length)
     .map(([name]) => name);
-  const totals = [counted(folder.feeds.length, "feed"), counted(stores.length, "datasource"), counted(problems.length, "problem")];
+  const totals = [
+    counted(folder.feeds.length, "feed"),
+    counted(stores.length, "datasource"),
+    counted(problems.length, "problem"),
+  ];
   const withStops = (side) => (node) => {
     const others = stopsAt(side, [node]).filter((stop) => stop.node !== node).length;
-    return [mention(node), others > 0 && small(`The trace stopped at ${counted(others, "place")}; open it to see where.`)];
+    return [
+      mention(node),
+      others > 0 && small(`The trace stopped at ${counted(others, "place")}; open it to see where.`),
+    ];
   };
   const [unwritten, unread] = [writersOf, readersOf].map((users) => stores.filter((node) => !users(node).length));
   return [
@@ -89,7 +106,11 @@ function folderDetails(folder) {
 function runDetails(run) {
   if (!run) return [];
   const outcome = `${run.status} after ${run.seconds} s${run.engine ? ` on ${run.engine}` : ""}`;
-  return [element("h3", {}, "Run"), paragraph(outcome, small(run.startTime)), run.errors.map((error) => warning(error.message))];
+  return [
+    element("h3", {}, "Run"),
+    paragraph(outcome, small(run.startTime)),
+    run.errors.map((error) => warning(error.message)),
+  ];
 }
 
 function documentDetails(node, view) {
@@ -101,7 +122,9 @@ function documentDetails(node, view) {
   ];
   return [
     properties.description && paragraph(properties.description),
-    view.kind === "around" ? button(addressOf(node), "Show its steps") : button(addressOf(node, "around"), "Connected feeds"),
+    view.kind === "around"
+      ? button(addressOf(node), "Show its steps")
+      : button(addressOf(node, "around"), "Connected feeds"),
     runDetails(runOf(node)),
     section("Problems", problemsOf(feed), (problem) => small(problem.slice(feed.path.length + 2))),
     section("Reads", feed.reads),
@@ -124,7 +147,10 @@ function datasourceDetails(node, view) {
     node.properties.description && paragraph(node.properties.description),
     section("Written by", sources(node, "writesto")),
     section("Read by", targets(node, "isreadby")),
-    section("Possibly the same", possiblySame(node), (other) => [anchor(addressOf(other), other.name), small(identityOf(other))]),
+    section("Possibly the same", possiblySame(node), (other) => [
+      anchor(addressOf(other), other.name),
+      small(identityOf(other)),
+    ]),
     section("Columns", node.parts, (column) => anchor(addressOf(column), column.name)),
     stopsSection([...stopsAt("before", [node]), ...stopsAt("after", [node])]),
   ];

@@ -31,4 +31,9 @@ const small = (text) => element("small", {}, text);
 const anchor = (href, ...children) => element("a", { href }, ...children);
 const button = (href, text) => element("a", { href, className: "button" }, text);
 const warning = (text) => element("p", { className: "warning" }, text);
-const list = (items, show) => element("ul", {}, items.map((item) => element("li", {}, show(item))));
+const list = (items, show) =>
+  element(
+    "ul",
+    {},
+    items.map((item) => element("li", {}, show(item))),
+  );

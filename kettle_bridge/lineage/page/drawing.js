@@ -12,7 +12,9 @@ const MARKS = new Map([
 for (const kind of ARROWS) {
   const size = { viewBox: "0 0 8 8", refX: 7, refY: 4, markerWidth: 8, markerHeight: 8, markerUnits: "userSpaceOnUse" };
   const arrow = svg("path", { d: "M0,0 L8,4 L0,8 Z" });
-  canvas.querySelector("defs").append(svg("marker", { id: `arrow-${kind}`, class: kind, orient: "auto", ...size }, arrow));
+  canvas
+    .querySelector("defs")
+    .append(svg("marker", { id: `arrow-${kind}`, class: kind, orient: "auto", ...size }, arrow));
 }
 
 function roundedBox(width, height, radius) {
@@ -172,7 +174,10 @@ function rowLinks(scene, lineage) {
     return [...reach([value], before).keys()]
       .filter((node) => node !== value && places.has(node))
       .map((node) => {
-        const [[start, out], [end, back]] = [port(places.get(rowOfWriter(node, value)) ?? places.get(node), 1), port(to, -1)];
+        const [[start, out], [end, back]] = [
+          port(places.get(rowOfWriter(node, value)) ?? places.get(node), 1),
+          port(to, -1),
+        ];
         return {
           kind: side === lineage.origins ? "origin" : "impact",
           assumed: arriving(value, ...FLOW).some((edge) => edge.assumed && edge.source === node),

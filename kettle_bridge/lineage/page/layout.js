@@ -35,7 +35,9 @@ function linesOf(title, font) {
   if (widthOf(title, font) <= WIDEST_TEXT * 0.85) return [title];
   const breaks = [...title.matchAll(/[\s_./-]/g)].map((found) => found.index + 1);
   const offCentre = (at) => Math.abs(at - title.length / 2);
-  const [nearest] = breaks.filter((at) => offCentre(at) < title.length / 4).sort((one, other) => offCentre(one) - offCentre(other));
+  const [nearest] = breaks
+    .filter((at) => offCentre(at) < title.length / 4)
+    .sort((one, other) => offCentre(one) - offCentre(other));
   const at = nearest ?? Math.ceil(title.length / 2);
   return [title.slice(0, at), title.slice(at)];
 }
@@ -142,6 +144,8 @@ function placeRanks({ ranks, items }, downwards, longest, gap) {
   }
   let edge = 0;
   for (const band of bands) {
+    // One that runs back is mirrored, so that links do not cross where they turn.
+    for (const item of band) item.across *= item.sign;
     const shift = edge - Math.min(...band.map((item) => item.across - item[breadth] / 2));
     for (const item of band) item.across += shift;
     edge = Math.max(...band.map((item) => item.across + item[breadth] / 2)) + GAP;
@@ -158,7 +162,8 @@ function placeRanks({ ranks, items }, downwards, longest, gap) {
 /** Pieces go on shelves, tallest first, into about the shape of the window. */
 function packed(pieces, room) {
   const area = pieces.reduce((sum, piece) => sum + (piece.width + GAP) * (piece.height + GAP), 0);
-  const shelf = Math.max(room.width / READABLE, Math.sqrt((area * room.width) / room.height));
+  const isRoomy = area < (room.width * room.height) / 2;
+  const shelf = Math.max(room.width / (isRoomy ? 1 : READABLE), Math.sqrt((area * room.width) / room.height));
   let [x, y, width, height] = [0, 0, 1, 1];
   for (const piece of pieces.toSorted((one, other) => other.height - one.height)) {
     if (x && x + piece.width > Math.max(shelf, width)) [x, y] = [0, height + GAP];
@@ -188,7 +193,8 @@ function route(link, { downwards }) {
   chain.slice(1).forEach((to, at) => {
     const from = chain[at];
     const [start, end] = [point(from, from.depth / 2), point(to, -to.depth / 2)];
-    const pull = from.sign === to.sign ? Math.abs(end[along] - start[along]) * 0.6 : TURN * 1.2;
+    const turn = Math.min(TURN * 1.3, 22 + Math.abs(end[across] - start[across]) / 12);
+    const pull = from.sign === to.sign ? Math.abs(end[along] - start[along]) * 0.6 : turn;
     const [out, back] = [point(from, from.depth / 2 + pull), point(to, -to.depth / 2 - pull)];
     path += `L${pair(start)}C${pair(out)} ${pair(back)} ${pair(end)}`;
     const mean = (axis) => (start[axis] + 3 * out[axis] + 3 * back[axis] + end[axis]) / 8;

@@ -17,7 +17,9 @@ function sceneOf(view, room) {
 function crumbs({ kind, subject }) {
   const call = documentOf(subject);
   const files = call ? [...callersOf(call), call] : [];
-  const above = foldersDownTo(subject.role === "folder" ? subject : (files[0] && documentOf(files[0]).feed.folder) ?? root);
+  const above = foldersDownTo(
+    subject.role === "folder" ? subject : ((files[0] && documentOf(files[0]).feed.folder) ?? root),
+  );
   const trail = [...above, ...files, ...(subject.role === "column" ? [subject.owner] : [])];
   const link = (node) => anchor(addressOf(node), titleOf(documentOf(node) ?? node));
   const last = element("strong", {}, (VIEW_WORDS[kind] ?? "") + titleOf(subject));
@@ -26,14 +28,22 @@ function crumbs({ kind, subject }) {
 
 function titleOfView({ kind, subject, selected, names }) {
   const own = (VIEW_WORDS[kind] ?? "") + (subject.path || fullTitleOf(subject));
-  const notes = [names.part && `part ${names.part}`, "all" in names && "everything", names.via && `through ${names.via}`];
+  const notes = [
+    names.part && `part ${names.part}`,
+    "all" in names && "everything",
+    names.via && `through ${names.via}`,
+  ];
   return dotted(selected !== subject && fullTitleOf(selected), own, ...notes, "Lineage");
 }
 
 function pager({ subject }, { part, parts, isSummary }) {
   const to = (names, text) => button(address({ ...namesOf(subject), ...names }), text);
   return [
-    parts > 1 && [part > 1 && to({ part: part - 1 }, "Previous"), `Part ${part} of ${parts}`, part < parts && to({ part: part + 1 }, "Next")],
+    parts > 1 && [
+      part > 1 && to({ part: part - 1 }, "Previous"),
+      `Part ${part} of ${parts}`,
+      part < parts && to({ part: part + 1 }, "Next"),
+    ],
     isSummary && to({ all: "" }, "Show everything"),
   ];
 }

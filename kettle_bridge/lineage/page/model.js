@@ -73,7 +73,6 @@ const writersOf = (datasource) => distinct(sources(datasource, "writesto").map((
 const readersOf = (datasource) => distinct(targets(datasource, "isreadby").map((step) => step.owner.feed));
 const documentOf = (node) => (node.role === "document" ? node : node.owner && documentOf(node.owner));
 
-
 const datasources = nodes.filter((node) => node.role === "datasource");
 const touchedBy = (some) => distinct(some.flatMap((feed) => [...feed.reads, ...feed.writes]));
 const possiblySame = (datasource) => data.possiblySame[datasource.id].map((id) => nodes[id]);
@@ -142,7 +141,8 @@ function distinctionOf(datasource) {
 function placeOf(node) {
   if (node.role === "folder") return node.path;
   if (node.role === "document") return node.properties.path;
-  if (node.role === "datasource") return distinctionOf(node) || (node.properties.connection ?? node.properties.identity);
+  if (node.role === "datasource")
+    return distinctionOf(node) || (node.properties.connection ?? node.properties.identity);
   if (node.role === "step") return node.owner.properties.path;
   const further = node.role === "field" ? placeOf(node.owner) : distinctionOf(node.owner);
   return dotted(node.owner.name, further);

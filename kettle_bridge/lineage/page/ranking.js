@@ -45,7 +45,11 @@ function ranksOf(cards, links) {
     link.isBackward = link.from.at > link.to.at;
     const [first, last] = link.isBackward ? [link.to, link.from] : [link.from, link.to];
     link.chain = [first];
-    for (let rank = first.rank + 1; rank < last.rank && (bends <= MOST_BENDS || last.rank - first.rank <= span); rank++) {
+    for (
+      let rank = first.rank + 1;
+      rank < last.rank && (bends <= MOST_BENDS || last.rank - first.rank <= span);
+      rank++
+    ) {
       const isLabel = link.label && rank === last.rank - 1;
       const size = isLabel ? { width: link.labelWidth, height: 18 } : { width: 0, height: 0 };
       link.chain.push(add({ rank, before: [], after: [], ...size }));

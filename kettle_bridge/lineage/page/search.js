@@ -3,7 +3,11 @@
 const MOST_RESULTS = 60;
 const SEARCH_ORDER = ["folder", "document", "datasource", "column", "field", "step"];
 const searchBox = byId("search");
-const wordsOf = (text) => text.toLowerCase().split(/[\s.:/\\]+/).filter(Boolean);
+const wordsOf = (text) =>
+  text
+    .toLowerCase()
+    .split(/[\s.:/\\]+/)
+    .filter(Boolean);
 let searchIndex;
 
 /** A field is found where it is made, not at each step that it passes, and once for all the calls of its file. */
@@ -27,8 +31,11 @@ function search(query) {
   const typed = words.join(" ");
   const rank = ({ node, name }) => {
     const qualified = node.owner ? ` ${wordsOf(titleOf(node.owner)).join(" ")} ${name}` : "";
-    const isQualified = typed.length > name.length && qualified && (qualified.endsWith(` ${typed}`) || ` ${typed}`.endsWith(qualified));
-    const closeness = [name === typed || isQualified, words.includes(name), name.includes(typed), true].findIndex(Boolean);
+    const isQualified =
+      typed.length > name.length && qualified && (qualified.endsWith(` ${typed}`) || ` ${typed}`.endsWith(qualified));
+    const closeness = [name === typed || isQualified, words.includes(name), name.includes(typed), true].findIndex(
+      Boolean,
+    );
     return 10 * closeness + SEARCH_ORDER.indexOf(node.role);
   };
   return (searchIndex ??= indexed())
@@ -68,7 +75,8 @@ function showResults() {
   byId("results").hidden = !isSearching;
   byId("contents").hidden = isSearching;
   const found = isSearching ? search(searchBox.value) : [];
-  const total = found.length > MOST_RESULTS ? `The best ${MOST_RESULTS} of ${found.length}` : counted(found.length, "result");
+  const total =
+    found.length > MOST_RESULTS ? `The best ${MOST_RESULTS} of ${found.length}` : counted(found.length, "result");
   fill("results", element("small", { role: "status" }, total), list(found.slice(0, MOST_RESULTS), searchResult));
 }
 

@@ -3,7 +3,8 @@
 const treeLinks = new Map(); // by folder or feed
 
 function treeLink(item, node, total, problems) {
-  const badge = problems > 0 && element("span", { className: "problems", title: counted(problems, "problem") }, `${problems}!`);
+  const badge =
+    problems > 0 && element("span", { className: "problems", title: counted(problems, "problem") }, `${problems}!`);
   const link = element(
     "a",
     { href: addressOf(node), title: placeOf(node) },
@@ -20,7 +21,8 @@ function setOpen(folder, isOpen) {
 }
 
 function treeBranch(folder) {
-  const feedItem = (feed) => element("li", { className: "feed" }, treeLink(feed, feed.node, 0, problemsOf(feed).length));
+  const feedItem = (feed) =>
+    element("li", { className: "feed" }, treeLink(feed, feed.node, 0, problemsOf(feed).length));
   folder.branch = element("ul", {}, folder.children.map(treeBranch), folder.own.map(feedItem));
   const onclick = () => setOpen(folder, folder.branch.hidden);
   folder.toggle = element("button", { className: "toggle", ariaLabel: `Contents of ${folder.name}`, onclick });
@@ -35,7 +37,8 @@ function markInTree(item) {
   for (const folder of foldersDownTo(item?.folder ?? item ?? root)) setOpen(folder, true);
   treeLinks.get(item)?.setAttribute("aria-current", "page");
   const [link, box] = [treeLinks.get(item)?.getBoundingClientRect(), byId("contents").getBoundingClientRect()];
-  if (link && (link.top < box.top || link.bottom > box.bottom)) byId("contents").scrollTop += link.top - box.top - box.height / 2;
+  if (link && (link.top < box.top || link.bottom > box.bottom))
+    byId("contents").scrollTop += link.top - box.top - box.height / 2;
 }
 
 fill("contents", element("ul", {}, treeBranch(root)));
