@@ -24,7 +24,7 @@ parts.forEach((part, at) => part.setAttribute("style", styles[at]));
 const { x, y, width, height } = byId("scene").getBBox();
 const box = { x: x - 16, y: y - 16, width: width + 32, height: height + 32 };
 byId("scene").removeAttribute("transform");
-const size = { viewBox: Object.values(box).join(" "), width: box.width, "font-family": "DejaVu Sans, Verdana, sans-serif" };
+const size = { viewBox: Object.values(box).join(" "), width: box.width, "font-family": "Verdana, sans-serif" };
 const picture = svg("svg", size, svg("rect", { ...box, fill: "#f8f9fb" }), [...canvas.children]);
 return new XMLSerializer().serializeToString(picture);
 """
