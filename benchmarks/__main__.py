@@ -14,6 +14,7 @@ SECTIONS = {
     "single_steps": False,
     "engines": True,
     "reading": True,
+    "writing": True,
     "on_spark": False,
     "spark_default": False,
     "filters": False,
