@@ -18,16 +18,9 @@ LAZY = [
     step("FilterRows", compare={"condition": KEEP}),
     step("UniqueRowsByHashSet", fields={"field": {"name": "n"}}, store_values=True),
 ]
-XML = [
+JSON = [
     file_names("in"),
-    step(
-        "getXMLData",
-        IsInFields=True,
-        IsAFile=True,
-        XmlField="filename",
-        loopxpath="/r/a",
-        fields=fields(v={"xpath": "."}),
-    ),
+    step("JsonInput", IsInFields=True, IsAFile=True, valueField="filename", fields=fields(v={"path": "$[*]"})),
     step("SelectValues", fields={"field": [{"name": "short_filename"}, {"name": "v"}]}),
 ]
 
@@ -42,9 +35,9 @@ XML = [
                 + "".join(f"a,{'0' * (at % 3)}{at // 6},2024-1-{at % 9 + 1}\n,bad,\n" for at in range(120))
             },
         ),
-        (XML, {f"{at}": f"<r><a>{at}</a><a/></r>" for at in range(5)}),
+        (JSON, {f"{at}": f"[{at},1]" for at in range(5)}),
     ],
-    ids=["lazy conversion", "XML files from a field"],
+    ids=["lazy conversion", "JSON files from a field"],
 )
 def test_same_output(spark, tmp_path, monkeypatch, steps, files):
     monkeypatch.setattr(reading, "SMALLEST_PART", 500)
