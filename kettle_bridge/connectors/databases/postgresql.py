@@ -23,6 +23,7 @@ from kettle_bridge.connectors.databases.driver import (
     address_of,
     refuse_option,
 )
+from kettle_bridge.connectors.databases.postgresql_results import RESULT_TYPES, column_of, csv_columns
 from kettle_bridge.connectors.databases.scripts import between_marks, code_of, with_marks_replaced
 from kettle_bridge.connectors.databases.text_cells import as_array, from_texts
 from kettle_bridge.documents.database import Connection
@@ -30,42 +31,9 @@ from kettle_bridge.jdk.zones import zone_named
 from kettle_bridge.values.fields import FieldHolder
 from kettle_bridge.values.types import BINARY, BOOLEAN
 
-_UNBOUNDED = 2**31 - 1
 _COPY_BYTES = 4 * 2**20
 # 0 leaves the type to the server.
 _SETTER_OIDS = {"string": 1043, "long": 20, "double": 701, "decimal": 1700, "boolean": 16, "bytes": 17}
-_TYPES = {
-    16: ("bool", "BIT"),
-    17: ("bytea", "BINARY"),
-    18: ("char", "CHAR"),
-    19: ("name", "VARCHAR"),
-    20: ("int8", "BIGINT"),
-    21: ("int2", "SMALLINT"),
-    23: ("int4", "INTEGER"),
-    25: ("text", "VARCHAR"),
-    26: ("oid", "BIGINT"),
-    700: ("float4", "REAL"),
-    701: ("float8", "DOUBLE"),
-    790: ("money", "DOUBLE"),
-    869: ("inet", "OTHER"),
-    1042: ("bpchar", "CHAR"),
-    1043: ("varchar", "VARCHAR"),
-    1082: ("date", "DATE"),
-    1083: ("time", "TIME"),
-    1114: ("timestamp", "TIMESTAMP"),
-    1184: ("timestamptz", "TIMESTAMP"),
-    1266: ("timetz", "TIME"),
-    1560: ("bit", "BIT"),
-    1700: ("numeric", "NUMERIC"),
-}
-_TAKEN_TYPES: dict[Any, str] = {
-    "Number": "DOUBLE",
-    "BigNumber": "NUMERIC",
-    "Integer": "BIGINT",
-    "String": "VARCHAR",
-    "Date": "TIMESTAMP",
-    "Boolean": "BIT",
-}
 _FIRST_USER_OID = 16_384
 _LIBPQ_OPTIONS = {
     **{name: name for name in ("sslmode", "sslrootcert", "sslcert", "sslkey", "sslpassword", "application_name")},
@@ -257,11 +225,11 @@ class PostgreSQL(Driver):
             self.execute(sql, parameters)
             return [], []
         columns, rows = self.fetch(sql, parameters, 0)
-        if not rows or [column.type for column in columns] != [_TAKEN_TYPES[holder.type] for holder in results]:
+        if not rows or [column.type for column in columns] != [RESULT_TYPES[holder.type] for holder in results]:
             given = ", ".join(column.type_name or column.type for column in columns) if rows else "no row"
             raise DatabaseError(
                 f"connection '{self.connection.name}': {procedure.name} returns ({given}), but the step expects "
-                f"({', '.join(_TAKEN_TYPES[holder.type].lower() for holder in results)}). Make them agree."
+                f"({', '.join(RESULT_TYPES[holder.type].lower() for holder in results)}). Make them agree."
             )
         return columns, rows[0]
 
@@ -319,16 +287,7 @@ class PostgreSQL(Driver):
     def _column(self, name: str, oid: int, modifier: int) -> SqlColumn:
         if oid >= _FIRST_USER_OID and oid not in self._enums:
             self._enums[oid] = self.native.execute(f"SELECT typtype = 'e' FROM pg_type WHERE oid = {oid}").fetchone()[0]
-        own, kind = _TYPES.get(oid, ("", "VARCHAR" if self._enums.get(oid) else "OTHER"))
-        precision = scale = {"float4": 8, "float8": 17}.get(own, 0)
-        if own == "numeric" and modifier != -1:
-            precision, scale = divmod(modifier - 4, 0x10000)
-        elif own == "money":
-            precision = _UNBOUNDED
-        elif kind in ("TIME", "TIMESTAMP"):
-            scale = 6 if modifier == -1 else modifier
-        size = {"char": 1, "name": _UNBOUNDED}.get(own, _UNBOUNDED if modifier == -1 else modifier - 4)
-        return SqlColumn(name, kind, own, precision, scale, size, signed=own != "oid")
+        return column_of(name, oid, modifier, self._enums.get(oid, False))
 
     def _fetch_chunks(self, sql: str, parameters: Parameters) -> Iterator[list[Cells]]:
         size = 1000 if self._psycopg.capabilities.has_stream_chunked() else 1
@@ -356,7 +315,7 @@ class PostgreSQL(Driver):
                         wire.consume_input()
                 for result in list(iter(wire.get_result, None)) if size < 0 else ():
                     self._checked(result)
-                yield _csv_columns(lines, width)
+                yield csv_columns(lines, width)
         if in_parallel:
             self.native.execute("RESET max_parallel_workers_per_gather")
 
@@ -376,22 +335,3 @@ def _limited(sql: str, limit: int) -> str:
     if not limit or not is_plain_query(sql):
         return sql
     return f"SELECT * FROM ({between_marks(sql, 'postgresql', ';')[0]}\n) AS limited LIMIT {limit}"
-
-
-def _csv_columns(lines: bytearray, width: int) -> list[Cells]:
-    from pyarrow import csv
-
-    names = list(map(str, range(width)))
-    table = csv.read_csv(
-        pa.BufferReader(pa.py_buffer(lines)),
-        csv.ReadOptions(column_names=names, use_threads=False, block_size=len(lines) + 1),
-        csv.ParseOptions(newlines_in_values=True, ignore_empty_lines=False),
-        csv.ConvertOptions(
-            column_types=dict.fromkeys(names, pa.string()),
-            null_values=[""],
-            strings_can_be_null=True,
-            quoted_strings_can_be_null=False,
-            check_utf8=False,
-        ),
-    )
-    return [column.combine_chunks().slice(1) for column in table.columns]

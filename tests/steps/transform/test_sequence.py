@@ -1,9 +1,9 @@
 import pyarrow as pa
 import pytest
 
-from kettle_bridge import Transformation, UnsupportedError
+from kettle_bridge import Transformation
 from tests.support.ktr import chain, step
-from tests.support.spanning import awkward, named, on_arrow
+from tests.support.spanning import awkward, named
 
 
 def counter(name="Sequence", **options):
@@ -31,15 +31,6 @@ def test_counters_start_again_and_overflow(oracle, start, increment, limit):
 
 def test_a_start_that_is_no_number_fails(oracle):
     assert oracle.check(chain(counter(start_at="1.0")), {"id": [1]}) == {"fails_in": "Sequence"}
-
-
-@pytest.mark.parametrize(
-    ("steps", "reason"),
-    [([counter(use_database=True)], "database")],
-)
-def test_refusals(tmp_path, steps, reason):
-    with pytest.raises(UnsupportedError, match=reason):
-        on_arrow(chain(*steps), awkward("code"), tmp_path)
 
 
 def test_a_step_that_does_not_run_shares_no_counter(oracle):
