@@ -19,6 +19,11 @@ def staged_files(session: Session) -> "StagedFiles":
     return session.shared(StagedFiles, StagedFiles)
 
 
+def content_at(session: Session, path: str) -> bytes:
+    """A file's bytes as this run sees them. In `path`, `%` starts no escape."""
+    return staged_files(session).readable(locate(path.replace("%", "%25"))).read_bytes()
+
+
 class StagedWriter:
     """One step's hold on a staged file, as a file that Kettle has opened."""
 

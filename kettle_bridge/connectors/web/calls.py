@@ -6,8 +6,6 @@ from dataclasses import dataclass
 from functools import partial
 from typing import Any, NamedTuple
 
-from kettle_bridge.connectors.files.locations import locate
-from kettle_bridge.connectors.files.staging import staged_files
 from kettle_bridge.connectors.web import urls
 from kettle_bridge.connectors.web.client import ClientSettings, Request, Response, WebClient
 from kettle_bridge.errors import RowError
@@ -94,7 +92,7 @@ class HttpPost(WebCall):
     """Of the body field, the query parameters and the body parameters, the first that there is becomes the body."""
 
     has_body: bool = False
-    posts_file: bool = False
+    read_file: Callable[[Session, str], bytes] | None = None  # where the body field names a file
 
     def request(self, session: Session, row: RowValues) -> Request:
         headers = _sent(row.headers)
@@ -112,8 +110,8 @@ class HttpPost(WebCall):
             return urls.form(row.parameters, codec_for(self.encoding), for_null="=").encode()
         if row.body is None:
             raise RowError("the field with the request's body is null.")
-        if self.posts_file:
-            return staged_files(session).readable(locate(row.body.replace("%", "%25"))).read_bytes()
+        if self.read_file:
+            return self.read_file(session, row.body)
         return row.body.encode(codec_for(self.encoding), "replace")
 
 

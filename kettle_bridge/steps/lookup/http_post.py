@@ -2,6 +2,7 @@
 
 from functools import partial
 
+from kettle_bridge.connectors.files.staging import content_at
 from kettle_bridge.connectors.web.calls import HttpPost
 from kettle_bridge.plan.resources import Access, Resource
 from kettle_bridge.plan.stream import Stream
@@ -32,7 +33,7 @@ def http_post(step: Step) -> Stream:
         lookup_pairs(step, [line for line in options.all("lookup/arg") if line.flag("header") == is_header])
         for is_header in (True, False)
     )
-    posts_file = options.flag("postafile")
-    call = partial(HttpPost, client_settings(step), encoding=encoding, has_body=bool(body), posts_file=posts_file)
+    read_file = content_at if options.flag("postafile") else None
+    call = partial(HttpPost, client_settings(step), encoding=encoding, has_body=bool(body), read_file=read_file)
     named = headers, parameters, lookup_pairs(step, options.all("lookup/query"))
     return call_for_each_row(step, call, named, body_field=body)

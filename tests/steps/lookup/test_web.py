@@ -122,3 +122,11 @@ def test_a_later_steps_failure_stops_the_calls(tmp_path):
         with pytest.raises(StepError, match="Abort"):
             run(tmp_path, server, ktr)
         assert [path for _, path, *_ in server.requests] == ["/a"]
+
+
+def test_http_post_sends_a_file(tmp_path, server):
+    (tmp_path / "100%.bin").write_bytes(b"\0\xff")
+    ktr = calling("HTTPPOST", ["/upload"], postafile=True, requestEntity="file")
+    ktr.steps[1]["fields"]["field"].append({"name": "file", "variable": "${DIR}/100%.bin", "type": "String"})
+    run(tmp_path, server, ktr)
+    assert server.requests[-1][-1] == "\0\xff"
