@@ -45,6 +45,8 @@ _WRITTEN_OUT = (
     re.compile(r"\bEncrypted (?P<secret>-?[0-9a-f]{16,})"),
     re.compile(r"\bAuthorization['\"]?[:=] ?['\"]?(?:Bearer|Basic) (?P<secret>[\w.~+/=-]{1,4000})", re.IGNORECASE),
 )
+# Each pattern needs one of these, so most text is passed over quickly.
+_SIGNS = ("@", "=", "</", "Encrypted ", "ion", "ION")
 
 _open_blocks: dict[object, set[str]] = {}
 
@@ -77,7 +79,7 @@ def redact(text: str, secrets: Iterable[str]) -> str:
     known = _pattern_for(frozenset(secrets))
     if known:
         text = known.sub(MASK, text)
-    for pattern in _WRITTEN_OUT:
+    for pattern in _WRITTEN_OUT if any(sign in text for sign in _SIGNS) else ():
         text = pattern.sub(_hidden, text)
     return text
 

@@ -21,6 +21,7 @@ from kettle_bridge.connectors.databases.client import Database
 from kettle_bridge.connectors.databases.driver import DatabaseError
 from kettle_bridge.documents.database import Connection
 from kettle_bridge.errors import Origin, RowError, UnsupportedError
+from kettle_bridge.errors.masking import shortened
 from kettle_bridge.plan.session import Session
 from kettle_bridge.values.conversion import to_string
 from kettle_bridge.values.fields import FieldHolder
@@ -199,7 +200,7 @@ class TableRun(Generic[ProgramT]):
         if row is None or getattr(error, "fatal", False):
             return RowError(message)
         shown = ", ".join(f"{each.holder.name}={_shown(each.listed[row], each.holder)}" for each in self.values)
-        return RowError(f"{message} The row has {shown[:_MOST_SHOWN]}{'..' * (len(shown) > _MOST_SHOWN)}.")
+        return RowError(f"{message} The row has {shortened(shown, _MOST_SHOWN).removesuffix('.')}.")
 
 
 class unless_fatal(suppress):

@@ -147,7 +147,7 @@ class Jvm:
             self._process.kill()
             self._process.wait()
             self.disown()
-            self._reader.join(1)
+            self._reader.join(5)  # for its last lines; a child of the JVM may hold the pipe open
             shutil.rmtree(self.scratch, ignore_errors=True)
 
     def disown(self) -> None:

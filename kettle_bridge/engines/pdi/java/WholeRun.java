@@ -258,7 +258,17 @@ public class WholeRun implements Runnable {
     trans.waitUntilFinished();
     Result ended = trans.getResult();
     // The rows replace those of the entry before only if a step has set them, even to none.
-    ended.setEntryNr(trans.isResultRowsSet() ? 1L : 0L);
+    ended.setEntryNr(hasSetResultRows() ? 1L : 0L);
     return ended;
+  }
+
+  /** PDI 8.3 lacks the method, and always replaces them. */
+  private boolean hasSetResultRows() {
+    try {
+      return ((Boolean) Trans.class.getMethod("isResultRowsSet", new Class[0]).invoke(trans, new Object[0]))
+          .booleanValue();
+    } catch (ReflectiveOperationException absent) {
+      return true;
+    }
   }
 }
