@@ -99,7 +99,7 @@ class FileRows:
 
     @property
     def needs(self) -> tuple[str, ...]:
-        return self.format.needs + ("urllib3",) * bool(getattr(self.source, "web_timeout", None))
+        return self.format.needs + ("urllib3",) * bool(getattr(self.source, "download", None))
 
     @property
     def types(self) -> list[KettleType]:

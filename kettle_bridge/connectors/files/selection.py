@@ -1,7 +1,6 @@
 """Which files a step reads: its list of names and masks, or the names in its incoming rows."""
 
-import re
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass, field, replace
 from enum import Enum, auto
@@ -12,7 +11,6 @@ from kettle_bridge.connectors.files.facts import MISSING, FileFacts
 from kettle_bridge.connectors.files.locations import DamagedError, FileError, Location, locate
 from kettle_bridge.connectors.files.staged_file import PARTIAL_SUFFIX
 from kettle_bridge.connectors.files.staging import staged_files
-from kettle_bridge.connectors.web import urls
 from kettle_bridge.documents.variables import substitute
 from kettle_bridge.errors import RowError, UnsupportedError
 from kettle_bridge.errors.masking import masking_logger
@@ -38,7 +36,7 @@ class File:
     def __str__(self) -> str:
         if self.content is None:
             return f"'{self.location}'"
-        return "the text in the field" if self.is_text else f"'{urls.shown(self.given)}'"
+        return "the text in the field" if self.is_text else f"'{self.given}'"
 
     @property
     def is_text(self) -> bool:
@@ -145,7 +143,8 @@ class NamedFiles:
     expands_folders: bool = False
     selection: FileSelection | None = None  # where the row has a name, a mask and a mask to exclude
     holds_content: bool = False  # the row has the document itself
-    web_timeout: float | None = None  # in seconds; given where the name may be an http or https URL
+    # Where the name may be a web address: gives that for messages and its content, or None for any other name.
+    download: Callable[[Session, str], tuple[str, bytes] | None] | None = None
     repeats: bool = True  # whether two rows may name the same file
 
     def files(self, session: Session, values: Sequence[str | None]) -> list[File]:
@@ -159,24 +158,12 @@ class NamedFiles:
             raise FileError(f"the field with the {'document' if self.holds_content else 'file name'} is null.")
         if self.holds_content:
             return [File(Location("file", "/"), MISSING, content=name.encode())]
-        if self.web_timeout and name.lower().startswith(("http:", "https:")):
-            return [File(Location("file", "/"), MISSING, name, content=_fetched(session, name, self.web_timeout))]
-        if self.web_timeout and not re.match(r"\w{2,}:", name):
-            raise FileError(f"'{urls.shown(name)}' is not a URL. Begin it with https:// or file:///.")
+        if self.download and (found := self.download(session, name)):
+            return [File(Location("file", "/"), MISSING, found[0], content=found[1])]
         file = file_named(session, name, self.start)
         if self.expands_folders and file.facts.is_folder:
             return [each for each in files_below(session, file.location, True) if each.facts.is_file]
         return [file]
-
-
-def _fetched(session: Session, url: str, timeout: float) -> bytes:
-    from kettle_bridge.connectors.web.client import ClientSettings, Request, WebClient
-
-    settings = ClientSettings(timeout, decompresses=True)
-    response = session.shared(settings, lambda: WebClient(settings)).send(Request("GET", urls.parsed(url)))
-    if response.status >= 300:
-        raise FileError(f"'{urls.shown(url)}' answers with the status {response.status}.")
-    return response.body
 
 
 def file_named(session: Session, name: str, start: str) -> File:

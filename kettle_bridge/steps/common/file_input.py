@@ -9,6 +9,7 @@ from kettle_bridge.connectors.files.locations import locate
 from kettle_bridge.connectors.files.reading import FACTS, FileFormat, FileRows
 from kettle_bridge.connectors.files.selection import FileEntry, FileSelection, NamedFiles
 from kettle_bridge.connectors.files.text import reading_codec
+from kettle_bridge.connectors.web.download import Download
 from kettle_bridge.documents.element import Element, to_int
 from kettle_bridge.errors import RowError
 from kettle_bridge.jdk.regex.pattern import compile_java
@@ -136,12 +137,12 @@ def named_files(step: Step, resolves: bool = False, **rules: Any) -> NamedFiles:
     return NamedFiles(os.getcwd(), dict(step.settings.variables) if resolves else None, **rules)
 
 
-def web_timeout(step: Step) -> float | None:
+def download(step: Step) -> Download | None:
     """For a step that takes its documents from URLs in a field; else None."""
     options = step.options
     if not options.flag("readurl") or options.flag("IsAFile"):
         return None
-    return max(to_int(step.settings.variables.get(TIMEOUT_VARIABLE), 0), 0) / 1000 or DEFAULT_TIMEOUT / 1000
+    return Download((max(to_int(step.settings.variables.get(TIMEOUT_VARIABLE), 0), 0) or DEFAULT_TIMEOUT) / 1000)
 
 
 def document_resources(step: Step, field: str | None) -> Iterator[Resource]:
@@ -238,7 +239,7 @@ class FileInput:
                 constant(None) if at and not name else as_string(rows[name]) for at, name in enumerate(names[1])
             ]
             # As for the steps that call the web, each request is made once, and in order.
-            kind = Write if getattr(source, "web_timeout", None) else Lookup
+            kind = Write if getattr(source, "download", None) else Lookup
             rows, columns = rows.external(
                 kind, reader, arguments, reader.types, keeps_rows=False, resources=tuple(resources)
             )

@@ -57,12 +57,12 @@ def get_xml_data(step: Step) -> Stream:
     repeats = any((line.text("repeat") or "").upper() != "N" for line in options.all("fields/field"))
     if step.has_error_hop and (repeats or file_input.row_limit(step)):
         raise step.unsupported("a row limit or Repeat is not supported together with an error hop")
-    timeout = file_input.web_timeout(step)
+    download = file_input.download(step)
     # Kettle knows nothing about a file that a field names, and never finds a file hidden.
     unknown = {**dict.fromkeys(FACTS), "size": 0} if in_field else {}
     read = FileInput.read(
         step,
-        file_input.named_files(step, is_file, holds_content=not (is_file or timeout), web_timeout=timeout)
+        file_input.named_files(step, is_file, holds_content=not (is_file or download), download=download)
         if in_field
         else file_input.listed_files(step, needs_files=not options.flag("doNotFailIfNoFile")),
         _format(step),

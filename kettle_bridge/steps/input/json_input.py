@@ -82,19 +82,19 @@ def _in_files(step: Step, source: Field | None) -> FileInput:
     options = step.options
     if step.has_error_hop:
         raise step.unsupported("an error hop is not supported when it reads files or URLs")
-    timeout = file_input.web_timeout(step) if source else None
-    if timeout and any(each.fact != file_input.ROW_NUMBER for each in _extras(step)):
+    download = file_input.download(step) if source else None
+    if download and any(each.fact != file_input.ROW_NUMBER for each in _extras(step)):
         raise step.unsupported("fields about the file are not supported when it reads URLs")
     return FileInput.read(
         step,
-        file_input.named_files(step, resolves=True, web_timeout=timeout)
+        file_input.named_files(step, resolves=True, download=download)
         if source
         else file_input.listed_files(step, needs_files=not options.flag("doNotFailIfNoFile")),
         WholeFile((("text", "none"),), needs_content=not options.flag("IsIgnoreEmptyFile")),
         _extras(step),
         _resources(step),
         (step.input, [source.name]) if source else None,
-        result_comment="File was read by a JSON Input step" if options.flag("addresultfile") and not timeout else None,
+        result_comment="File was read by a JSON Input step" if options.flag("addresultfile") and not download else None,
     )
 
 
