@@ -59,7 +59,7 @@ def server_connection(step: Step) -> Connection:
 
 def catalog_of(step: Step, connection: Connection) -> Any:
     """What stands for the Spark catalog that replaces a connection; None if none does."""
-    catalog = replacement_for(step.settings.connections, connection.name) if connection.in_catalog else None
+    catalog: Any = replacement_for(step.settings.connections, connection.name) if connection.in_catalog else None
     if catalog is not None and not hasattr(catalog, "query") and not step.offline:
         raise step.error(f"connection '{connection.name}' is a Spark session, so run this on Spark, or give it a URL.")
     return catalog.for_step(step.origin) if hasattr(catalog, "for_step") else catalog
