@@ -18,7 +18,10 @@ SECTIONS = {
     "on_spark": False,
     "spark_default": False,
     "filters": False,
+    "on_postgresql": True,
+    "on_mariadb": True,
     "memory": False,
+    "database_memory": False,
     "spilling": False,
     "warehouse": True,
 }

@@ -2,7 +2,8 @@
 
 The server runs on loopback and does not wait for the disk, which favours PDI with its many commits. Rows have five
 fields, tables have a primary key, and the steps have Spoon's defaults, except that the lookup has no cache.
-PDI gets the first fifth of the rows, in its own warm JVM, against a table of the full size, and is compared by rate.
+PDI runs in its own warm JVM and is compared by rate. Except in Table Input it gets only the first fifth of the rows,
+against a table of the full size.
 Our time includes planning and connecting. The tables that we and the hand-written code leave must be the same.
 """
 
@@ -60,8 +61,8 @@ def customers(ids: np.ndarray, moved: np.ndarray | int = 0) -> pa.Table:
     return pa.table(columns, names=list(TYPES))
 
 
-def table_input(limit: int = 0) -> Ktr:
-    read = step("TableInput", "READ", connection="db", sql="SELECT * FROM t", limit=limit)
+def table_input() -> Ktr:
+    read = step("TableInput", "READ", connection="db", sql="SELECT * FROM t", limit=0)
     return Ktr([read, step("Dummy", "OUTPUT")], [("READ", "OUTPUT")])
 
 
@@ -145,7 +146,7 @@ def _works(database: Database, all_rows: int) -> Iterator[Work]:
 def _compare(database: Database, work: Work, scratch: Path, repeats: int) -> list[str]:
     count, left = work.rows.num_rows, set()
     path = saved(work.ktr, database, scratch / "work.ktr")
-    fewer = saved(table_input(count // _PDI_SHARE), database, scratch / "fewer.ktr")
+    pdi_count = count if work.reads_all else count // _PDI_SHARE
 
     def reset() -> None:
         database.reset(work.table)
@@ -160,7 +161,7 @@ def _compare(database: Database, work: Work, scratch: Path, repeats: int) -> lis
                 reset()
             taken = run()
             if is_whole:
-                left.update(database.run("SELECT count(*), sum(id), sum(length(city)), count(DISTINCT city) FROM t"))
+                left.update(database.run("SELECT count(id), sum(id), sum(length(city)), count(DISTINCT city) FROM t"))
             return taken
 
         return timed
@@ -178,14 +179,14 @@ def _compare(database: Database, work: Work, scratch: Path, repeats: int) -> lis
 
     def pdi() -> float:
         if work.reads_all:
-            return seconds(lambda: execute(fewer, timezone="UTC", engine="pdi"))
-        return pdi_alone_seconds(path, work.rows, count // _PDI_SHARE)
+            return seconds(lambda: execute(path, timezone="UTC", engine="pdi"))
+        return pdi_alone_seconds(path, work.rows, pdi_count)
 
     if only_reads := work.reads_all or work.ktr.steps[1]["type"] == "DBLookup":
         reset()
     times = best(repeats, side(lambda: seconds(ours)), side(pdi, False), side(lambda: seconds(by_hand)))
     require_same(len(left) == 1, work.title)
-    own, theirs, hand = count / times[0], count // _PDI_SHARE / times[1], count / times[2]
+    own, theirs, hand = count / times[0], pdi_count / times[1], count / times[2]
     ratios = [f"{own / theirs:.1f}", f"{hand / theirs:.1f}", f"{work.target:g}"]
     met = "yes" if own / theirs >= work.target else "**no**"
     return [work.title, *(f"{rate:,.0f}" for rate in (own, theirs, hand)), *ratios, met]
