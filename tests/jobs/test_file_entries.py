@@ -175,6 +175,19 @@ def test_deleting_result_files(oracle):
         )
 
 
+def test_processing_result_files(oracle):
+    adding = entry("ADD_RESULT_FILENAMES", fields=table({"name": "${DIR}/in"}))
+    usual = {"destination_folder": "${DIR}/out", "success_condition": "success_if_no_errors"}
+    for options in (
+        {"action": "copy", "AddDestinationFilename": True},
+        {"action": "move", "OverwriteFile": True, "RemovedSourceFilename": True},
+        {"action": "delete", "specify_wildcard": True, "wildcard": "a.*"},
+        {"action": "copy", "destination_folder": "${DIR}/gone"},
+    ):
+        ended = check_job(oracle, in_turn(adding, entry("COPY_MOVE_RESULT_FILENAMES", **usual | options)), TREE)
+        assert ended["success"] == ("destination_folder" not in options)
+
+
 def test_waiting_for_a_file(oracle):
     def waiting(name, **options):
         return entry("WAIT_FOR_FILE", filename="${DIR}/" + name, maximum_timeout=1, check_cycle_time=1, **options)

@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 from typing import Any
 
+import numpy as np
 import pyarrow as pa
 
 from kettle_bridge.connectors.database_writes.dimension import Dimension
@@ -22,6 +23,15 @@ class PreloadedDimension(Dimension):
         return PreloadedRun(self, session)
 
 
+def _distinct_rows(columns: list[pa.Array], length: int) -> tuple[np.ndarray, np.ndarray]:
+    """Where each distinct row first stands, and for every row the number of its distinct one."""
+    firsts, places = np.zeros(1, np.int64), np.zeros(length, np.int64)
+    for column in columns:
+        codes = column.dictionary_encode(null_encoding="encode").indices.to_numpy()
+        _, firsts, places = np.unique(places * length + codes, return_index=True, return_inverse=True)
+    return firsts, places
+
+
 class PreloadedRun(TableRun[PreloadedDimension]):
     _versions: dict[tuple[Any, ...], list[tuple[int, int | None, int | None]]] | None = None
 
@@ -31,8 +41,14 @@ class PreloadedRun(TableRun[PreloadedDimension]):
         given = None if layout.date_argument is None else self.values[layout.date_argument]
         if given and given.array.null_count:
             raise self.failure(RowError("a row has no date to look up. Fill the date field"))
-        dates = comparison_keys(_DATE, given) if given else [layout.started] * length
-        keys = map(comparison_keys, self._key_fields, (match.operands[0] for match in self.matches()[:-2]))
+        operands = [match.operands[0] for match in self.matches()[:-2]]
+        firsts, places = _distinct_rows([each.array for each in (*operands, *filter(None, [given]))], length)
+
+        def distinct(holder: FieldHolder, values: Values) -> list[Any]:
+            return comparison_keys(holder, Values(self.database, values.holder, values.array.take(firsts)))
+
+        dates = distinct(_DATE, given) if given else [layout.started] * len(firsts)
+        keys = map(distinct, self._key_fields, operands)
         rows = []
         for key, at in zip(zip(*keys, strict=True), dates, strict=True):
             found = [
@@ -47,7 +63,7 @@ class PreloadedRun(TableRun[PreloadedDimension]):
                     "overlapping versions in a preloaded dimension",
                 )
             rows.append(found[0] if found else len(self._results[0]) - 1)
-        return [column.take(pa.array(rows, pa.int64())) for column in self._results]
+        return [column.take(np.array(rows, np.int64)[places]) for column in self._results]
 
     def _load(self) -> dict[tuple[Any, ...], list[tuple[int, int | None, int | None]]]:
         layout, quote, count = self.program.layout, self.program.connection.quote, len(self.target.keys) - 2
