@@ -9,6 +9,7 @@ from tests.support.database_servers import PASSWORD
 from tests.support.databases import NAME, Database
 from tests.support.ktr import chain, injector, step
 from tests.support.queries import lookup
+from tests.support.web import web_server
 from tests.udfs import test_real_hive as hive
 from tests.udfs import test_real_pig as pig
 from tests.udfs.cases import Case
@@ -67,3 +68,12 @@ def test_a_step_that_writes_is_refused(host, sqlite, tmp_path):
     path = chain(deleting, input=injector(n="Integer")).write(tmp_path / "t.ktr")
     assert "step 'ExecSQL': it writes" in error_of(host, path, f"--connection=db={sqlite.url}", rows=b"1\n")
     assert len(sqlite.tables()["t"]) == 2
+
+
+@pytest.mark.pdi
+def test_a_web_call_is_left_to_pdi(tmp_path):
+    with web_server() as server:
+        call = step("HTTP", url=f"{server.url}/status/200", result={"name": "said"})
+        path = chain(call, input=injector(n="Integer")).write(tmp_path / "t.ktr")
+        assert output_of("pig", path, rows=b"1\n") == b"1\tsaid\n"
+        assert "may run a task twice" in error_of("pig", path, "--engine=arrow", rows=b"1\n")

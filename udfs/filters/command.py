@@ -13,6 +13,7 @@ from kettle_bridge.cli.options import add_load_options, load_from, name_and_valu
 from kettle_bridge.cli.parser import MaskingParser
 from kettle_bridge.documents.java_options import system_properties
 from kettle_bridge.documents.secrets import is_secret_name, redact
+from kettle_bridge.engines import pdi
 from kettle_bridge.engines.host_columns import row_meta
 from kettle_bridge.errors import KettleBridgeError, Origin, UnsupportedError
 from kettle_bridge.jdk.environment import RHINO_VERSIONS
@@ -101,6 +102,11 @@ def make_filter(dialect: Dialect) -> tuple[Request, Filter]:
     tables = {step: _table(request, step, file) for step, (_, file) in zip(others, arguments.input, strict=True)}
     schemas = {streamed: sent} | {step: table.schema for step, table in tables.items()}
     prepared = prepare(request, schemas, by_position=True, zoned=dialect.has_offsets)
+    writes = prepared.plan.writes if prepared.plan else []
+    calls_the_web = any(resource.kind == "url" for write in writes for resource in write.resources)
+    if calls_the_web and request.engine == "auto" and pdi.is_available(request):
+        # The Arrow engine promises to make each call once, which no filter can. PDI makes no such promise.
+        prepared = prepare(replace(request, engine="pdi"), schemas, by_position=True, zoned=dialect.has_offsets)
     if prepared.plan is None:  # PDI would run it
         for name, resource in survey(request).resources:
             if resource.access is Access.WRITE:

@@ -84,6 +84,7 @@ class _Planner:
         self.reads_row = not self.is_compatible and (
             uses_row or self.puts_rows or "createRowCopy" in usage.mentioned or usage.reaches_any_variable
         )
+        self.reads_texts = self.reads_row and uses_row and "getString" in usage.members and "row" not in usage.writes
         self.arguments = list(range(len(self.rows.fields))) if self.reads_row or self.puts_rows else self.bound
 
     def parse(self) -> Usage:
@@ -138,6 +139,10 @@ class _Planner:
 
     def on_engine(self) -> Stream:
         fields = [self.rows[self.rows.names[position]] for position in self.arguments]
+        texts = []
+        for field in fields if self.reads_texts else ():
+            self.rows, text = self.rows.compute(as_string(field), field.name)
+            texts.append(text)
         sources = self.result_sources()
         results = {position: Column(self.holders[position].type, self.holders[position].name) for position in sources}
         problems = () if self.rows.problems is None else (Problem(Column(STRING, "problem"), None),)
@@ -153,14 +158,14 @@ class _Planner:
                 for script in self.usage.scripts
             ),
             self.layout(fields, sources) | {"keepsRows": keeps_rows, "catches": bool(problems)},
-            tuple(map(_kettle_type, fields)),
+            (*map(_kettle_type, fields), *(STRING for _ in texts)),
             (*(source["type"] for source in sources.values()), *(STRING for _ in problems)),
             self.surroundings(),
             not tells_job and not queries and is_row_by_row(self.usage, self.bound_names, self.variables),
             bool(self.usage.mentioned & names.LOGGING),
         )
         read_by = partial(self.columns_reaching, self.usage.influences(), fields)
-        arguments = tuple(field.column for field in fields)
+        arguments = (*(field.column for field in fields), *texts)
         origins = {
             column: read_by(self.origins_of(position, sources[position])) for position, column in results.items()
         }
@@ -240,6 +245,7 @@ class _Planner:
             ],
             "failsAfterReplacing": self.variables[replaced[0] + 1 :] if replaced else [],
             "readsRow": self.reads_row,
+            "readsTexts": self.reads_texts,
             "readsMeta": "rowMeta" in usage.mentioned or usage.reaches_any_variable,
             "putsRows": self.puts_rows,
             "remembersMatches": usage.remembers_matches,

@@ -123,7 +123,7 @@ def test_the_user_chooses_java_and_its_options(tmp_path):
 
 
 def test_the_generic_normalizer_gives_a_row_per_field():
-    transformation = Transformation.load(ROOT / "transforms/generic_normalizer.ktr", timezone="UTC")
+    transformation = Transformation.load(ROOT / "examples/java_normalizer/generic_normalizer.ktr", timezone="UTC")
     assert [
         tuple(row.values()) for row in transformation.run(pa.table({"s": ["x", None], "i": [7, 8]})).to_pylist()
     ] == [

@@ -2,23 +2,25 @@ from pathlib import Path
 
 import pytest
 
-from kettle_bridge import Transformation, UnsupportedError
 from tests.support.oracle import DEFAULTS, assert_same, outcome
 from tests.support.spanning import awkward
 
-FOLDER = Path(__file__).parents[3] / "transforms"
+ROOT = Path(__file__).parents[3]
 
 
-def test_the_generic_normalizer_needs_no_pdi(oracle):
-    def on(engine):
-        return outcome(FOLDER / "generic_normalizer.ktr", [awkward(rows=4)], engine, True, DEFAULTS)
+@pytest.mark.parametrize("names", [None, ["row", "value", "rownum", "at", "java", "field"]])
+def test_the_generic_normalizer_gives_the_rows_of_the_java_class(oracle, names):
+    rows = awkward(rows=4)
+    rows = rows.select(range(len(names))).rename_columns(names) if names else rows
 
-    expected = oracle.expected("normalizer", lambda: on("pdi"), assert_same)
+    def on(engine, folder):
+        return outcome(ROOT / folder / "generic_normalizer.ktr", [rows], engine, True, DEFAULTS)
+
+    def on_pdi():
+        by_java = on("pdi", "examples/java_normalizer")
+        assert_same(on("pdi", "transforms"), by_java, "script", "Java class")
+        return by_java
+
+    expected = oracle.expected(f"normalizer {names}", on_pdi, assert_same)
     assert "outputs" in expected
-    assert_same(on("arrow"), expected, "Arrow", "PDI")
-
-
-def test_any_other_class_is_refused(tmp_path):
-    (tmp_path / "x.ktr").write_text((FOLDER / "normalizer.ktr").read_text().replace("seen++", "seen--"))
-    with pytest.raises(UnsupportedError, match="UserDefinedJavaClass"):
-        Transformation.load(tmp_path / "x.ktr", engine="arrow").run(awkward())
+    assert_same(on("arrow", "transforms"), expected, "Arrow", "PDI")

@@ -53,6 +53,14 @@ class RowMeta extends JavaObject {
   getFieldNames() {
     return javaArray(this[HELD].map((field) => new JavaString(field.name)));
   }
+  // The host sends each field's text too, after the fields themselves.
+  getString(row, index, ...rest) {
+    if (!readsTexts || rest.length || row !== scope.row || this[HELD] !== inputFields)
+      refuse("getString of anything but a field of `row`, by its position,");
+    if (!(intArgument(index) in inputFields)) fail(`the row has no field ${index}`);
+    const text = columns[argumentFields.length + intArgument(index)][at];
+    return text === null ? null : new JavaString(text);
+  }
   searchValueMeta(name) {
     return this.getValueMeta(this.indexOfValue(name));
   }
