@@ -64,6 +64,6 @@ def test_a_sink_as_the_output_gives_what_it_would_write(oracle, sink, columns):
 
 
 def test_a_sink_on_the_way_is_refused(tmp_path):
-    path = chain(step("TableOutput"), constant(a="a")).write(tmp_path / "x.ktr")
+    path = chain(step("OraBulkLoader"), constant(a="a")).write(tmp_path / "x.ktr")
     with pytest.raises(UnsupportedError, match="name it as the output step"):
         Transformation.load(path, engine="arrow").run(pa.table({"n": [1]}))
