@@ -15,13 +15,15 @@ from kettle_bridge.documents.transformation import (
 from kettle_bridge.documents.xml import MAX_BYTES, checked_source
 from kettle_bridge.errors import KettleBridgeError, RowError
 
-Source = str | PathLike[str] | bytes | IO[bytes] | IO[str]
+Source = str | PathLike[str] | bytes | IO[bytes] | IO[str] | TransformationDocument
 
 _URI = re.compile(r"(file|zip|jar|gz):|\w{2,}://")
 
 
 def load_document(source: Source, location: str | PathLike[str] | None = None) -> TransformationDocument:
     """`location` is the path or URI at which the file is taken to lie, so that it finds the files beside it."""
+    if isinstance(source, TransformationDocument):
+        return source
     if isinstance(source, (str, PathLike)):
         if location is not None:
             raise KettleBridgeError("location is for bytes or a file object. A path says where its file lies.")

@@ -110,17 +110,17 @@ def table(random):
     return pa.table({name: pa.array(random.choices(values, k=40), kind) for name, (values, kind) in COLUMNS.items()})
 
 
-def loaded(folder, source, kind, has_error_hop=False):
+def loaded(folder, source, kind, has_error_hop=False, rhino=None):
     tab = {"jsScript_type": 0, "jsScript_name": "main", "jsScript_script": source}
     fields = {"field": [{"name": "r", "type": kind}]}
     ktr = chain(step("ScriptValueMod", "JS", compatible=False, jsScripts={"jsScript": [tab]}, fields=fields))
     ktr, outputs = (with_error_hop(ktr, "JS"), ["OUTPUT", "REJECTED"]) if has_error_hop else (ktr, ["OUTPUT"])
     options = {"output_step": outputs, "timezone": "Europe/Berlin", "variables": {"V": "v"}, "engine": "arrow"}
-    return Transformation.load(ktr.write(folder / "x.ktr"), **options).request
+    return Transformation.load(ktr.write(folder / "x.ktr"), rhino=rhino, **options).request
 
 
-@pytest.mark.parametrize("seed", range(5))
-def test_random_scripts_give_the_rows_of_the_engine(tmp_path, monkeypatch, seed):
+@pytest.mark.parametrize(("seed", "rhino"), list(enumerate(["1.7R3"] * 3 + ["1.7.13"] * 2)))
+def test_random_scripts_give_the_rows_of_the_engine(tmp_path, monkeypatch, seed, rhino):
     random, compile_script, compiled = Random(seed), script_value_mod.compile_script, []
 
     def noting(*arguments):
@@ -129,7 +129,7 @@ def test_random_scripts_give_the_rows_of_the_engine(tmp_path, monkeypatch, seed)
 
     for _ in range(25):
         source, kind = random_script(random)
-        request, rows = loaded(tmp_path, source, kind, random.random() < 0.3), {"INPUT": table(random)}
+        request, rows = loaded(tmp_path, source, kind, random.random() < 0.3, rhino), {"INPUT": table(random)}
         outcomes = []
         for compiler in (noting, lambda *_: None):
             monkeypatch.setattr(script_value_mod, "compile_script", compiler)

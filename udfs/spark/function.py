@@ -3,12 +3,12 @@
 from collections.abc import Mapping
 from dataclasses import replace
 from inspect import signature
-from os import PathLike
 from typing import TYPE_CHECKING, Any, cast
 
 from pyspark.sql import Column, DataFrame, SparkSession
 from pyspark.sql.types import StructField, StructType
 
+from kettle_bridge.api.loading import Source, load_document
 from kettle_bridge.api.transformation import Transformation
 from kettle_bridge.documents.secrets import without_secrets
 from kettle_bridge.engines.base import StepCounts
@@ -41,9 +41,11 @@ class RunKettleTrans:
     with `compile=False` nowhere.
     """
 
-    def __init__(self, path: str | PathLike[str], *arguments: Any, compile: bool | None = None, **options: Any) -> None:
+    def __init__(self, path: Source, *arguments: Any, compile: bool | None = None, **options: Any) -> None:
         self._compile = compile
         self._options = signature(Transformation.load).bind(path, *arguments, **options).arguments
+        # Each PDI gets its own load, but a file object can be read only once.
+        self._options["path"] = load_document(path, self._options.pop("location", None))
         self._loaded: dict[str | None, Transformation] = {}
         self._transformation = self._load(SparkSession.getActiveSession())
 

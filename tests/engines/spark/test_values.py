@@ -127,6 +127,13 @@ def test_a_function_can_be_passed_to_a_dataframe(spark):
     assert [row.fullname for row in result.collect()] == FULL_NAMES
 
 
+def test_a_function_is_loaded_from_a_file_object(spark):
+    with open(FULLNAME, "rb") as file:
+        function = RunKettleTrans(file)
+    assert [row.fullname for row in function.transform(frame_of(spark, PEOPLE)).collect()] == FULL_NAMES
+    assert "INPUT" in function._repr_svg_()
+
+
 def test_other_parameters_for_one_call(spark, tmp_path):
     variable = step("GetVariable", fields=shapes.fields({"name": "p", "variable": "${P}", "type": "String"}))
     function = RunKettleTrans(chain(variable, parameters={"P": "usual"}).write(tmp_path / "p.ktr"))
