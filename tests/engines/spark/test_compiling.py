@@ -5,7 +5,7 @@ import re
 import pyarrow as pa
 import pytest
 
-from benchmarks import data, spark_baselines, spark_default
+from benchmarks import data, spark_baselines, spark_wide
 from kettle_bridge import StepError
 from kettle_bridge.udfs.spark import RunKettleTrans
 from tests.engines.spark import shapes
@@ -89,7 +89,7 @@ def test_steps_without_a_translation_share_one_python_stage(spark, tmp_path):
 
 
 def test_the_default_chooses_by_cost_and_says_why(spark, tmp_path):
-    wide = spark_default.wide_case(tmp_path, 30, 3)
+    wide = spark_wide.wide_case(tmp_path, 30, 3)
     frame = frame_of(spark, wide.table)
     (line,) = RunKettleTrans(wide.path).explain(frame).splitlines()[1:]
     assert re.fullmatch(r"Arrow engine: 'Convert 0', .* \(estimated to be [\d.]+ times as fast as compiling .*\)", line)

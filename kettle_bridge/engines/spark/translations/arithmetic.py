@@ -1,3 +1,5 @@
+"""Java's arithmetic, which wraps around where Spark's throws or gives null."""
+
 from kettle_bridge.engines.spark.sql import Sql
 from kettle_bridge.engines.spark.translations.registry import Scope, Translation, require, templates, translation
 from kettle_bridge.jdk.numbers import LONG_MAX, LONG_MIN

@@ -1,3 +1,5 @@
+"""Picking one of several values by its position."""
+
 from kettle_bridge.engines.spark.sql import Sql
 from kettle_bridge.engines.spark.translations.registry import Scope, translation
 from kettle_bridge.plan.functions import choice

@@ -1,3 +1,5 @@
+"""Kettle's conversions between types."""
+
 from kettle_bridge.engines.spark.sql import Sql, constant, text
 from kettle_bridge.engines.spark.translations import parsing
 from kettle_bridge.engines.spark.translations.arithmetic import FLOOR, TRUNCATE

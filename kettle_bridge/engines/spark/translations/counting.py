@@ -1,3 +1,5 @@
+"""Sequences, round-robin turns and averages."""
+
 from kettle_bridge.engines.spark.sql import Sql, constant
 from kettle_bridge.engines.spark.translations.arithmetic import quotient, wrapping
 from kettle_bridge.engines.spark.translations.registry import Scope, require, templates, translation

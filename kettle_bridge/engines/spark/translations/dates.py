@@ -1,3 +1,5 @@
+"""Parts of a date, and adding time to it."""
+
 from functools import cached_property
 
 from kettle_bridge.engines.spark.sql import Sql

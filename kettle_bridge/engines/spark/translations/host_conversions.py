@@ -1,3 +1,5 @@
+"""Conversions between Spark's types and Kettle's."""
+
 import pyarrow as pa
 
 from kettle_bridge.engines.spark import host_conversions

@@ -1,3 +1,5 @@
+"""Null tests, Boolean logic, lists and deliberate failures."""
+
 from typing import Any
 
 from kettle_bridge.engines.spark.sql import Sql, null

@@ -1,3 +1,5 @@
+"""Value Mapper's tables."""
+
 from kettle_bridge.engines.spark.sql import Sql, constant, text
 from kettle_bridge.engines.spark.translations.registry import Scope, require, translation
 from kettle_bridge.plan.functions import mapping

@@ -1,3 +1,5 @@
+"""The texts and counts of an error hop."""
+
 from kettle_bridge.engines.spark.sql import Sql, text
 from kettle_bridge.engines.spark.translations.registry import Scope, translation
 from kettle_bridge.plan.functions import messages

@@ -1,3 +1,5 @@
+"""Kettle's comparison and sort keys."""
+
 from functools import cache
 
 from kettle_bridge.engines.spark.sql import Sql, is_ascii, sign_of, text

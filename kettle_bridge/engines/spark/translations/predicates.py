@@ -1,3 +1,5 @@
+"""Conditions on text."""
+
 from kettle_bridge.engines.spark.sql import Sql, text
 from kettle_bridge.engines.spark.translations.registry import Scope, templates, translation
 from kettle_bridge.plan.functions import predicates

@@ -9,7 +9,7 @@ from kettle_bridge.plan.expressions import Function
 
 
 class NoTranslationError(Exception):
-    """Spark has no exact form for this, so it runs on the Arrow engine. The message says why."""
+    """Spark has no exact SQL for this, so it runs on the Arrow engine. The message says why."""
 
 
 @dataclass

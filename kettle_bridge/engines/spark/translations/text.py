@@ -1,3 +1,5 @@
+"""Java's string methods, which count UTF-16 units."""
+
 from functools import cache
 
 from kettle_bridge.engines.spark.sql import Sql, is_ascii, text
