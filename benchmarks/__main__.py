@@ -17,6 +17,7 @@ SECTIONS = {
     "writing": True,
     "on_spark": False,
     "spark_default": False,
+    "spark_wide": False,
     "filters": False,
     "on_postgresql": True,
     "on_mariadb": True,
