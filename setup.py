@@ -7,5 +7,6 @@ setup(
         "kettle_bridge.udfs",
         *(f"kettle_bridge.udfs.{name}" for name in find_packages("udfs")),
         "kettle_bridge.transforms",
+        "kettle_bridge.examples",
     ]
 )

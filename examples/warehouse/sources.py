@@ -1,5 +1,6 @@
 """Makes up the warehouse's sources for a day. From one day to the next, customers move and prices change."""
 
+import argparse
 from datetime import date, timedelta
 from pathlib import Path
 
@@ -57,3 +58,11 @@ def _sales(count: int, customers: int, day: int, today: date) -> pa.Table:
             "quantity": chance.randint(0, 100, count),
         }
     )
+
+
+if __name__ == "__main__":
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("day", type=int, help="1, 2 and so on")
+    day, work = parser.parse_args().day, Path("warehouse-work")
+    write_sources(work, day, 10_000)
+    print(f"The sources of day {day} are in {work / 'in'}.")

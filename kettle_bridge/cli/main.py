@@ -16,6 +16,7 @@ COMMANDS = {
     "verify": "run both engines on a file and show where they differ",
     "lineage": "trace fields through transformations and jobs",
     "doctor": "report the PDI, Java, plugins and hosts that are found",
+    "example": "copy the example warehouse into a new folder",
 }
 
 
@@ -27,7 +28,7 @@ def main(argv: Sequence[str] | None = None) -> int:
     parser.add_argument("--version", action="version", version=_version() if "--version" in argv else "")
     commands = parser.add_subparsers(dest="command", required=True)
     for name, summary in COMMANDS.items():
-        command = commands.add_parser(name, help=summary, description=summary.capitalize() + ".")
+        command = commands.add_parser(name, help=summary, description=f"{summary[0].upper()}{summary[1:]}.")
         if name in argv[:1]:
             module = import_module(f"{__package__}.{name}")
             module.add_arguments(command)

@@ -21,7 +21,7 @@ def call(*arguments, **options):
 def repository(tmp_path_factory):
     """A git repository with the package as it is on disk."""
     folder = tmp_path_factory.mktemp("repository")
-    for name in ("kettle_bridge", "udfs", "transforms"):
+    for name in ("kettle_bridge", "udfs", "transforms", "examples"):
         shutil.copytree(ROOT / name, folder / name, ignore=shutil.ignore_patterns("__pycache__"))
     for name in ("README.md", "pyproject.toml", "setup.cfg", "setup.py"):
         shutil.copy(ROOT / name, folder)

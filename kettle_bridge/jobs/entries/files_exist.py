@@ -9,7 +9,10 @@ def files_exist(entry: Entry) -> None:
     tally, missing = Tally(entry), 0
     for (name,) in listed(entry, "name"):
         with tally.attempt():
-            facts = entry.location(name).facts()
-            missing += not (facts.exists and facts.readable)
+            location = entry.location(name)
+            facts = location.facts()
+            if not (facts.exists and facts.readable):
+                missing += 1
+                entry.log(f"{location} is missing or cannot be read")
     entry.result.success = not (missing or tally.errors)
     entry.result.errors = tally.errors + missing * entry.counts_false_as_error
