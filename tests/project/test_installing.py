@@ -3,12 +3,15 @@
 import shutil
 import subprocess
 import sys
-import sysconfig
 from pathlib import Path
 
+import pyarrow
 import pytest
 
-ROOT = Path(__file__).parents[2]
+from kettle_bridge.cli.main import main
+from tests.support.manual import ROOT, follow
+
+PIP = (sys.executable, "-m", "pip", "--quiet")
 ROW = "fsj-firstname\tjwcdf-name\n"
 RESULT = "FSJ-FIRSTNAME jwcdf-name\n"
 
@@ -30,18 +33,43 @@ def repository(tmp_path_factory):
     return folder
 
 
-@pytest.mark.parametrize("source", ["wheel", "git"])
-def test_the_three_commands_run(repository, tmp_path, source):
-    call(sys.executable, "-m", "venv", "--without-pip", tmp_path / "env")
-    python, pip = tmp_path / "env" / "bin" / "python", (sys.executable, "-m", "pip", "--quiet")
-    requirement = f"git+{repository.as_uri()}"
-    if source == "wheel":
-        call(*pip, "wheel", "--no-deps", "--wheel-dir", tmp_path, repository)
-        (requirement,) = tmp_path.glob("*.whl")
-    call(*pip, "--python", python, "install", "--no-deps", "--no-compile", requirement)
+def install(requirement, folder):
+    """The interpreter of a new environment that has it."""
+    call(sys.executable, "-m", "venv", "--without-pip", folder)
+    call(*PIP, "--python", folder / "bin" / "python", "install", "--no-deps", "--no-compile", requirement)
     # The dependencies are borrowed. A folder named like this has its own .pth files ignored, so the checkout stays out.
-    (packages,) = tmp_path.glob("env/lib/*/site-packages")
-    (packages / "borrowed.pth").write_text(sysconfig.get_path("purelib"))
+    (packages,) = folder.glob("lib/*/site-packages")
+    (packages / "borrowed.pth").write_text(str(Path(pyarrow.__file__).parents[1]))
+    return folder / "bin" / "python"
+
+
+@pytest.fixture(scope="module")
+def from_wheel(repository, tmp_path_factory):
+    folder = tmp_path_factory.mktemp("wheel")
+    call(*PIP, "wheel", "--no-deps", "--wheel-dir", folder, repository)
+    return install(*folder.glob("*.whl"), folder / "env")
+
+
+@pytest.fixture
+def from_git(repository, tmp_path):
+    return install(f"git+{repository.as_uri()}", tmp_path / "env")
+
+
+@pytest.mark.server
+def test_the_tutorial_works_from_a_wheel_in_an_empty_folder(from_wheel, tmp_path):
+    follow((ROOT / "docs" / "tutorial.md").read_text(encoding="utf-8"), tmp_path, from_wheel)
+
+
+def test_the_example_overwrites_nothing(tmp_path, capsys):
+    assert main(["example", str(tmp_path)]) == 1
+    assert "exists already" in capsys.readouterr().err
+    assert not list(tmp_path.iterdir())
+
+
+@pytest.mark.parametrize("source", ["from_wheel", "from_git"])
+def test_the_three_commands_run(request, tmp_path, source):
+    python = request.getfixturevalue(source)
+    (packages,) = python.parents[1].glob("lib/*/site-packages")
 
     def resources(folder):
         return {path.relative_to(folder) for path in folder.rglob("*.*") if "__pycache__" not in path.parts}
