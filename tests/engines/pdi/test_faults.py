@@ -28,7 +28,12 @@ STOPS_EARLY = java_step(f"if (seen > 3L) {{ setOutputDone(); return false; }} {P
 STEP_THREADS = """
 int running = 0;
 Object[] threads = Thread.getAllStackTraces().keySet().toArray();
-for (int i = 0; i < threads.length; i++) if (((Thread) threads[i]).getName().endsWith(" - Busy")) running++;
+for (int i = 0; i < threads.length; i++) {
+  Thread thread = (Thread) threads[i];
+  if (!thread.getName().endsWith(" - Busy")) continue;
+  try { thread.join(5000L); } catch (InterruptedException cutShort) {}  // It outlives its step by a moment.
+  if (thread.isAlive()) running++;
+}
 """
 
 
