@@ -84,6 +84,8 @@ def machine_variables(kettle_home: str | None = None) -> dict[str, str]:
         "path.separator": os.pathsep,
         "line.separator": os.linesep,
     }
+    if name == "Linux":  # Elsewhere Java has numbers of its own.
+        system["os.version"] = platform.release()
     homes = [kettle_home, os.environ.get("KETTLE_HOME"), Path.home()]
     files = [Path(home, ".kettle", "kettle.properties") for home in homes if home]
     found = next((file for file in files if file.is_file()), None)

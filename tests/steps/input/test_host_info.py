@@ -39,7 +39,8 @@ def test_the_name_is_that_of_the_address_which_is_not_loopback(tmp_path, monkeyp
 def test_the_operating_system_has_javas_name(tmp_path):
     ktr = chain(
         step(
-            "GetVariable", fields={"field": [{"name": "value", "variable": "${os.name} ${os.arch}", "type": "String"}]}
+            "GetVariable",
+            fields={"field": [{"name": "value", "variable": "${os.name} ${os.arch} ${os.version}", "type": "String"}]},
         )
     )
     ours, pdi = (Transformation.load(ktr.write(tmp_path / "x.ktr"), engine=engine) for engine in ("arrow", "pdi"))

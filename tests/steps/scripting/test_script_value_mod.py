@@ -166,7 +166,7 @@ def test_generated_values(oracle, rows):
 @pytest.mark.parametrize(
     ("script", "reason"),
     [
-        ("var v = new java.util.Date();", "Java"),
+        ("var v = new java.io.File('x');", "Java"),
         ("if (false) Packages.a.B.c();", "Java"),
         ("loadFileContent('notes.txt');", "outside the transformation"),
         ("var v = <a/>;", "line 1"),
@@ -174,7 +174,7 @@ def test_generated_values(oracle, rows):
         ("var v = 1\n/* Rhino wants a semicolon */ v++", "syntax"),
         ("var v = `a`;", "template string"),
         ("/(?<=a)b/.test(s);", "regular expression"),
-        ("getVariable('os.version', '');", "only PDI knows"),
+        ("getVariable('java.version', '');", "only PDI knows"),
         ("var v = " + "(" * 3000 + "1" + ")" * 3000, "nesting"),
     ],
 )
@@ -186,7 +186,7 @@ def test_refused_before_any_row(tmp_path, script, reason):
 @pytest.mark.parametrize(
     ("script", "reason"),
     [
-        ("this['ja' + 'va'].lang", "java"),
+        ("this['ja' + 'va'].io.File", "java"),
         ("d.setTime(0)", "setTime"),
         ("Array.prototype.push = function () {}", "redefining push"),
         ("eval('1 + 1')", "eval"),
