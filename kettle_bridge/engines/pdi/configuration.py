@@ -31,10 +31,16 @@ class Configuration:
     java_options: tuple[str, ...] = ()
     # A Spark worker has py4j's Python half, but often not its jar.
     spare_py4j_jar: bytes | None = field(default=None, repr=False)
+    # Those stored on the loading machine, since a worker may lack the libraries that read its own.
+    stored_secrets: tuple[str, ...] = field(default=(), repr=False)
 
     def __getstate__(self) -> dict[str, object]:
         jar = None if self.spare_py4j_jar else py4j_jar()
-        return {**vars(self), "spare_py4j_jar": jar.read_bytes() if jar else self.spare_py4j_jar}
+        return {
+            **vars(self),
+            "spare_py4j_jar": jar.read_bytes() if jar else self.spare_py4j_jar,
+            "stored_secrets": self.stored_secrets or _stored_secrets(self.install, self.settings.variables),
+        }
 
     @contextmanager
     def runtime(self) -> Iterator[Runtime]:
@@ -49,7 +55,8 @@ class Configuration:
             self.java_options,
         )
         with borrow(launch, self.spare_py4j_jar) as runtime:
-            runtime.jvm.secrets |= {*self.settings.secrets, *_stored_secrets(launch.install, self.settings.variables)}
+            own = _stored_secrets(launch.install, self.settings.variables)
+            runtime.jvm.secrets |= {*self.settings.secrets, *self.stored_secrets, *own}
             yield runtime
 
     def variables(self, document: TransformationDocument | JobDocument) -> list[tuple[str, str]]:
@@ -73,9 +80,9 @@ def _stored_secrets(install: Install, variables: Mapping[str, str]) -> tuple[str
     shared = user_folder() / "shared.xml"
     jndi = variables.get("KETTLE_JNDI_ROOT") or os.environ.get("KETTLE_JNDI_ROOT") or install.folder / "simple-jndi"
     root, named = Element(""), dict(variables)
-    with suppress(KettleBridgeError):  # PDI says what is wrong with a file that it needs.
+    with suppress(KettleBridgeError, ImportError):  # PDI says what is wrong with a file that it needs.
         root = parse(read_source(shared), shared.name, "sharedobjects")
-    with suppress(KettleBridgeError):
+    with suppress(KettleBridgeError, ImportError):
         named |= read_properties(Path(jndi, "jdbc.properties"))
     return secrets_in(root, named)
 
