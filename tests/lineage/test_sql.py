@@ -29,7 +29,7 @@ from tests.support.ktr import step
         ("select 1 as x from dual", {"t.ktr: Query: x"}),
         ("select a as x from t union " * 1200 + "select b from u", {"t: a", "u: b"}),
     ],
-    ids=lambda value: str(value)[:40],
+    ids=lambda value: value[:40] if isinstance(value, str) else "",
 )
 def test_a_query_is_parsed_to_columns(tmp_path, sql, expected):
     assert starts(analyzed(tmp_path, query(sql), table(x="x")), "x") == expected
