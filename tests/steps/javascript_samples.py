@@ -148,3 +148,17 @@ COMPATIBLE = lines(r"""
     year(d.getDate()) ## parseInt(s.getString()) ## s.Clone().trim().upper().getString() ## s.Clone().substr(1, 3)
     d.Clone().dat2str('yyyy').getString() ## s.getName() + i.isInteger()
 """)
+
+VALUE_CONVERSIONS = lines(r"""
+    s.Clone().str2num().getString() ## s.Clone().str2num('#.#').getNumber() ## s.Clone().str2num('0').getTypeDesc()
+    s.Clone().str2num('#,##0.0', ',', '.').getString() ## s.Clone().str2num(null, ',').getString()
+    s.Clone().str2num('', '', '.').getString() ## i.Clone().str2num().getString() ## s.Clone().str2num('0.0.0')
+    s.Clone().replace('-', 'E').str2num('¤0.0', '.', ',', 'E').getString() ## x.Clone().num2str().getString()
+    i.Clone().num2str('#,##0.00', ',', '.').getString() ## x.Clone().num2str('¤ 0.00', ',', '.', 'EUR').getString()
+    x.Clone().num2str('0.0%', '').getString() ## n.Clone().num2str('0').getString() ## s.Clone().leftstr(3).getString()
+    s.Clone().leftstr(0).getString() ## s.Clone().leftstr(-1).getString() ## s.Clone().rightstr(4).getString()
+    s.Clone().rightstr(40).getString() ## s.Clone().rightstr(-1).getString() ## s.Clone().str2dat('yy').getTypeDesc()
+    s.Clone().str2dat('ddd').getString() ## s.Clone().str2dat('y').getDate().getTime()
+    d.Clone().dat2str('yyyy-MM-dd HH:mm Z').str2dat('yyyy-MM-dd HH:mm Z').getDate().getTime()
+    d.Clone().first_day().getDate().getTime() ## d.Clone().last_day().getDate().getTime() ## s.Clone().last_day()
+""")

@@ -4,7 +4,7 @@ import re
 from calendar import isleap, monthrange
 
 from kettle_bridge.errors import RowError, UnsupportedError
-from kettle_bridge.jdk.calendar import Calendar, count_days, weekday_of
+from kettle_bridge.jdk.calendar import Calendar, count_days, days_in_month, weekday_of
 from kettle_bridge.jdk.numbers import divide_longs
 from kettle_bridge.jdk.zones import DAY
 
@@ -181,3 +181,10 @@ def _check_span(days: int) -> None:
         raise UnsupportedError(
             f"counting more than {_MOST_WORKING_DAYS:,} working days is not supported", "working days"
         )
+
+
+def end_of_month(calendar: Calendar, instant: int, is_last: bool) -> int:
+    """The same time on the month's first or last day."""
+    now = calendar.moment(instant)
+    day = days_in_month(now.year, now.month) if is_last else 1
+    return calendar.instant(now.year, now.month, day, millisecond=now.time_of_day)

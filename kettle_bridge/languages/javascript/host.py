@@ -119,6 +119,7 @@ class Host:
             "add_to_date": calendar.add,
             "add_working_days": partial(dates.add_working_days, calendar),
             "truncate_date": partial(dates.truncate_date, calendar),
+            "end_of_month": partial(dates.end_of_month, calendar),
             "date_difference": partial(
                 dates.date_difference,
                 calendar,

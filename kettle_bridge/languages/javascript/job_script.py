@@ -29,7 +29,7 @@ _MEMBERS = {
 _NO_FIELDS = {
     **{name: [] for name in "inputFields outputFields argumentFields resultSources discardedVariables".split()},
     **{name: [] for name in "failsAfterReplacing tabNames loadedTabs".split()},
-    **dict.fromkeys("isCompatible readsRow readsTexts readsMeta putsRows catches keepsRows".split(), False),
+    **dict.fromkeys("isCompatible readsRow changesRow readsTexts readsMeta putsRows catches keepsRows".split(), False),
     "transformationName": False,
 }
 

@@ -43,15 +43,18 @@ REFUSED = (
 INEXACT_MATH = _names("acos asin atan atan2 cos exp log sin tan")
 
 # Methods of a field in compatibility mode.
-VALUE_CHANGERS = _names("setValue setNull nvl trim upper lower substr replace dat2str")
+VALUE_CHANGERS = _names("""
+    setValue setNull nvl trim upper lower substr leftstr rightstr replace dat2str str2dat num2str str2num first_day
+    last_day
+""")
 REFUSED_VALUE_MEMBERS = _names("""
     abs acos add_days add_months and asin atan atan2 bool_and bool_not bool_or bool_xor byteToHexEncode ceil
-    charToHexEncode clearValue compare convertString cos dat2num different divide e equal equalValueType exp first_day
-    floor getBytes getClassName getLength getOrigin getPrecision getSerializable getType getValueInterface getXML
-    greater greater_equal hexToByteDecode hexToCharDecode initcap isEqualTo isSerializableType last_day leftstr length
-    like log lpad ltrim merge minus mod multiply num2dat num2str or pi plus power rightstr round rpad rtrim setLength
-    setName setOrigin setPrecision setSerializedValue setType setValueInterface sign sin smaller smaller_equal sqrt
-    startsWith str2dat str2num sysdate tan toStringMeta trunc v_decode v_if xor
+    charToHexEncode clearValue compare convertString cos dat2num different divide e equal equalValueType exp floor
+    getBytes getClassName getLength getOrigin getPrecision getSerializable getType getValueInterface getXML greater
+    greater_equal hexToByteDecode hexToCharDecode initcap isEqualTo isSerializableType length like log lpad ltrim merge
+    minus mod multiply num2dat or pi plus power round rpad rtrim setLength setName setOrigin setPrecision
+    setSerializedValue setType setValueInterface sign sin smaller smaller_equal sqrt startsWith sysdate tan
+    toStringMeta trunc v_decode v_if xor
     string number integer date boolean bigNumber binary bytes null empty numeric name type typeDesc precision origin
     value stringLength XML
 """)

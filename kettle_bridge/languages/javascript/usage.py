@@ -70,6 +70,9 @@ class Usage:
         for script in self.scripts:
             yield from ((script, node) for node, other in script.globals.items() if other == name)
 
+    def sets_elements_of(self, name: str) -> bool:
+        return any(script.globals.get(part(target, "object")) == name for script, target in self.changed_members)
+
     def refuse_what_cannot_run(self, fields: Collection[str], is_compatible: bool) -> None:
         refused = names.REFUSED | {"Function"} | ({"row", "createRowCopy"} if is_compatible else set())
         for name in sorted((self.mentioned & refused) - self.writes.keys() - set(fields)):

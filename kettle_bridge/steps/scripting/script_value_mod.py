@@ -85,6 +85,13 @@ class _Planner:
             uses_row or self.puts_rows or "createRowCopy" in usage.mentioned or usage.reaches_any_variable
         )
         self.reads_texts = self.reads_row and uses_row and "getString" in usage.members and "row" not in usage.writes
+        # Kettle sends on the very array that the script sees, unless it may need a longer one.
+        self.changes_row = (
+            self.reads_row
+            and uses_row
+            and usage.sets_elements_of("row")
+            and not (self.outputs or self.puts_rows or self.reads_texts or step.has_error_hop)
+        )
         self.arguments = list(range(len(self.rows.fields))) if self.reads_row or self.puts_rows else self.bound
 
     def parse(self) -> Usage:
@@ -210,6 +217,8 @@ class _Planner:
         sources: dict[int, dict[str, Any]] = {}
         if self.puts_rows:
             sources |= {position: {"argument": position} for position in self.arguments}
+        if self.changes_row:
+            sources |= {position: {"element": position} for position in self.arguments}
         sources |= {output.position: {"variable": output.variable} for output in self.outputs}
         changes_values = self.usage.members & names.VALUE_CHANGERS or self.usage.calls_computed_members
         for position in self.offered if self.is_compatible else ():
@@ -245,6 +254,7 @@ class _Planner:
             ],
             "failsAfterReplacing": self.variables[replaced[0] + 1 :] if replaced else [],
             "readsRow": self.reads_row,
+            "changesRow": self.changes_row,
             "readsTexts": self.reads_texts,
             "readsMeta": "rowMeta" in usage.mentioned or usage.reaches_any_variable,
             "putsRows": self.puts_rows,
@@ -268,6 +278,8 @@ class _Planner:
 
     def origins_of(self, position: int, source: dict[str, Any]) -> list[str]:
         name = source.get("variable") or self.rows.names[position]
+        if "element" in source:
+            return [name, "row"]
         return [name, "putRow"] if self.puts_rows and "variable" in source else [name]
 
     def columns_reaching(self, flows: dict[str, set[str]], fields: list[Field], ends: list[str]) -> tuple[Column, ...]:

@@ -131,6 +131,26 @@ def test_compatibility_mode_writes_values_back(oracle):
     assert "outputs" in oracle.check(javascript(script, {"v": "Number", "w": "String"}, compatible=True), ROWS)
 
 
+@pytest.mark.parametrize("locale", ["en_US", "de_DE"])
+def test_compatibility_mode_converts_and_cuts_values(oracle, locale):
+    ktr = attempts(samples.VALUE_CONVERSIONS, compatible=True)
+    assert "outputs" in oracle.check(ktr, ROWS, locale=locale, timezone="America/New_York")
+
+
+def test_compatibility_mode_writes_cut_values_back(oracle):
+    assert "outputs" in oracle.check(javascript("s.rightstr(3); if (!d.isNull()) d.last_day();", compatible=True), ROWS)
+
+
+def test_a_step_that_declares_no_field_passes_on_changes_to_its_row(oracle):
+    script = "if (row[0] != null) row[0] = replace(row[0], 'e', 'Z'); row[1] = null; row[2] = x + 1; row[3] = i > 0;"
+    assert "outputs" in oracle.check(javascript(script), ROWS)
+
+
+def test_a_step_that_declares_a_field_may_not_change_its_row(tmp_path):
+    with pytest.raises(UnsupportedError, match="changing this Java array"):
+        run(tmp_path, javascript("row[0] = 'a'; var v = 1;", {"v": "Number"}))
+
+
 def test_compatibility_mode_pads_to_a_fields_length(oracle):
     fields = [("s", "String", 4, -1), ("i", "Integer", 5, 0), ("x", "Number", 7, 2)]
     source = injector() | {

@@ -60,6 +60,21 @@ function changeText(value, change) {
   return value[TYPE] === "String" ? value : refuse("a text method on a null Value of another type");
 }
 
+// Kettle makes empty text null here.
+const cutText = (value, cut) => changeText(value, (text) => (text === "" ? null : cut(text)));
+
+// The mask and symbols that str2num and num2str take, as the host's number format. Any may be null or empty.
+function numberFormat(given) {
+  withArguments(given, 0, 1, 2, 3, 4);
+  const [mask, decimal, grouping, currency] = given.map((part) => (part === null ? "" : textArgument(part)));
+  return [mask || "#,##0.###", locale, decimal?.[0] ?? null, grouping?.[0] ?? null, currency || null];
+}
+
+function changeDate(value, change) {
+  if (value[TYPE] !== "Date" || value[HELD] === null) fail("this method only works on a date that is not null");
+  return assign(value, "Date", change(value[HELD]));
+}
+
 class Value extends JavaObject {
   constructor(held, { name, type, length, precision }) {
     super(held);
@@ -206,6 +221,54 @@ class Value extends JavaObject {
     if (this[HELD] === null) return assign(this, "String", null);
     if (this[TYPE] !== "Date") fail("dat2str only works on a date");
     return assign(this, "String", ask("format_date", this[HELD], textArgument(mask)));
+  }
+
+  str2dat(mask) {
+    withArguments(arguments, 1);
+    if (this[TYPE] !== "String") refuse(`str2dat() of a ${this[TYPE]}`);
+    const text = this[HELD],
+      pattern = textArgument(mask);
+    assign(this, "Date", null); // what a script that catches the failure finds
+    if (text === null) return this;
+    // Kettle passes the date through text once more, which loses its era and its offset.
+    const stored = ask("format_date", ask("parse_date", text, pattern), VALUE_DATE_MASK);
+    return assign(this, "Date", ask("parse_date", stored, VALUE_DATE_MASK));
+  }
+
+  str2num(...given) {
+    const format = numberFormat(given);
+    if (this[HELD] === null) return assign(this, "String", null);
+    if (this[TYPE] !== "String") fail("str2num only works on text");
+    return assign(this, "Number", +ask("java_parse_number", this[HELD], ...format)[0]);
+  }
+
+  num2str(...given) {
+    const format = numberFormat(given);
+    if (this[HELD] === null) return assign(this, "String", null);
+    if (this[TYPE] !== "Number" && this[TYPE] !== "Integer") fail("num2str only works on a Number or an Integer");
+    return assign(this, "String", ask("java_format_number", exactText(this.getNumber()), "Number", ...format));
+  }
+
+  leftstr(count) {
+    withArguments(arguments, 1);
+    const length = intArgument(count);
+    return cutText(this, (text) => javaSubstring(text, 0, Math.min(length, text.length)));
+  }
+
+  rightstr(count) {
+    withArguments(arguments, 1);
+    const length = intArgument(count);
+    return cutText(this, (text) => javaSubstring(text, Math.max(text.length - length, 0)));
+  }
+
+  first_day() {
+    withArguments(arguments, 0);
+    return changeDate(this, (time) => ask("end_of_month", time, false));
+  }
+
+  last_day() {
+    withArguments(arguments, 0);
+    return changeDate(this, (time) => ask("end_of_month", time, true));
   }
 }
 

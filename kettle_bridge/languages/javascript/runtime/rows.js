@@ -123,14 +123,16 @@ define(kettleFunctions, {
 const bound = argumentFields.filter((field) => field.bound);
 const makers = bound.map(fieldMaker);
 const boundColumns = bound.map((field) => argumentFields.indexOf(field));
-let boundValues;
+let boundValues, rowElements;
 
 function bindRow() {
   if (readsRow) {
     const elements = argumentFields.map((field, index) =>
       columns[index][at] === null ? null : FIELD_MAKERS[field.type].java(columns[index][at]),
     );
-    scope.row = javaArray(elements, undefined, false);
+    const store = (value) => (elements === rowElements ? asElement(value) : refuse("changing an earlier row"));
+    scope.row = javaArray(elements, changesRow ? store : undefined, false);
+    rowElements = elements;
   }
   bindFields(boundValues, at);
   if (readsMeta) scope.rowMeta = inputMeta;
@@ -152,9 +154,10 @@ function variableReader({ variable, type }) {
   };
 }
 
-// Each result comes from a variable, from a field's Value, or unchanged from an argument.
+// Each result comes from a variable, from a field's Value, from `row`, or unchanged from an argument.
 const readers = resultSources.map((source) => {
   if ("variable" in source) return variableReader(source);
+  if ("element" in source) return () => storedAs(source.type, rowElements[source.element]);
   if ("value" in source) return () => writtenBack(boundValues[boundColumns.indexOf(source.value)][at], source.type);
   const sent =
     source.type === "Number" ? (value) => (typeof value === "number" ? sentNumber(value) : value) : (value) => value;
