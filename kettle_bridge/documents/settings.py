@@ -44,6 +44,7 @@ class Settings:
     # Only in a whole run: what the job entry before left, and the command line's arguments.
     previous: Result | None = field(default=None, repr=False)
     arguments: tuple[str | None, ...] = field(default=(), repr=False)
+    passed: tuple[str, ...] = ()  # the variables that a caller gives as parameters, declared or not
     logs_its_job: bool = False  # whether a job above has a logging table, from which PDI takes its batch id
 
     def with_parameters(self, document: TransformationDocument, parameters: Mapping[str, object]) -> "Settings":

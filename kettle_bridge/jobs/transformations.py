@@ -38,6 +38,7 @@ class TransformationRun(Caller):
     caller: str | None = None
     log_sinks: Sequence[LogSink] = ()
     above: "TransformationRun | None" = None  # the transformation whose step started it
+    passed: tuple[str, ...] = ()  # the variables that its caller gives as parameters
     record: FileRun = field(init=False)
     sets_rows: bool = False  # whether its result rows replace those before, even if there are none
 
@@ -46,7 +47,8 @@ class TransformationRun(Caller):
         whole = self.whole
         settings = whole.settings_of(self.document, self.variables, self.previous, self.arguments)
         jobs = self.job.ancestry if self.job else ()
-        settings = replace(settings, logs_its_job=any(any(logging_tables(j.document, j.variables)) for j in jobs))
+        logs_its_job = any(any(logging_tables(each.document, each.variables)) for each in jobs)
+        settings = replace(settings, logs_its_job=logs_its_job, passed=self.passed)
         self.record = record = FileRun(self.document, settings, self.started_by, self.caller)
         with whole.recording(record):
             try:
@@ -90,6 +92,7 @@ class TransformationRun(Caller):
             child = TransformationRun(
                 self.whole, document, variables, call.previous, arguments, self.job, self.record, call.step, sinks, self
             )
+            child.passed = call.passed
             result, record = child.execute(), child.record
             # Kettle reports false only for one that could not start. Its errors tell the rest.
             result.success = record.steps_started or isinstance(record.error, UnknownFieldError)
@@ -132,7 +135,7 @@ class TransformationRun(Caller):
             self.record,
             self.job,
             variables=self.variables,
-            parameters=self.record.settings.parameters,
+            parameters={name: self.variables.get(name, "") for name in (*self.document.parameters, *self.passed)},
             previous=self.previous,
             arguments=self.arguments,
         )

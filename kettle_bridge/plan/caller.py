@@ -31,6 +31,7 @@ class ChildCall:
     document: "TransformationDocument | JobDocument"
     variables: dict[str, str] = field(repr=False)  # all that it sees, its parameters included; a job changes them
     previous: Result = field(default_factory=Result)
+    passed: tuple[str, ...] = ()  # the variables that are given as parameters, whether or not it declares them
 
 
 @dataclass(frozen=True)

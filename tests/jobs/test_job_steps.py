@@ -3,6 +3,7 @@
 import pytest
 
 from kettle_bridge import UnsupportedError, execute
+from kettle_bridge.documents.transformation import load_transformation
 from tests.support.jobs import (
     HERE,
     call,
@@ -178,3 +179,41 @@ def test_metadata_injection(oracle):
     ktr = Ktr([layout, file, injecting], [("Layout", "MetaInject"), ("File", "MetaInject")])
     left = check_whole(oracle, ktr, {"template.ktr": template, "in.csv": "n;s\n1;a\n20;b\n"})["left"]
     assert left["out"].split() == ["number|text", "20|b", "1|a"]
+
+
+def injecting_into(file, **options):
+    injecting = step("MetaInject", specification_method="filename", filename=f"{HERE}/{file}", **options)
+    return line_of(SOURCE, injecting, parameters={"OWN": "own"})
+
+
+DEFAULTED = showing("${P}", "${R}", "${V}", "${OWN}", parameters=dict.fromkeys(["P", "R", "V", "OWN"], "default"))
+
+
+@pytest.mark.parametrize("caller", ["entry", "executor", "injection"])
+def test_a_template_gets_the_parameters_that_were_passed_to_its_caller(oracle, caller):
+    files = {"executor.ktr": executor("TransExecutor", "entry.ktr", group_size=1), "template.ktr": DEFAULTED}
+    files |= {"entry.ktr": injecting_into("template.ktr"), "injection.ktr": injecting_into("entry.ktr")}
+    job = in_turn(call(f"{caller}.ktr", passes=[("P", None, "p"), ("R", None, None)]), parameters={"V": "v"})
+    seen = [text.strip() for text in notes(check_job(oracle, job, files))[0].split("|")]
+    assert seen == [*(("a", "fixed v") if caller == "executor" else ("p", "")), "default", "own"]
+
+
+@pytest.mark.pdi
+def test_passed_parameters_reach_a_template_that_runs_on_pdi(tmp_path):
+    DEFAULTED.write(tmp_path / "template.ktr")
+    mapping = {"target_step_name": "GetVariable", "target_attribute_key": "UNKNOWN", "source_field": "x"}
+    injecting_into("template.ktr", mappings={"mapping": [mapping]}).write(tmp_path / "main.ktr")
+    (tmp_path / "main.kjb").write_text(in_turn(call("main.ktr", passes=[("P", None, "p")])).xml())
+    ran = execute(tmp_path / "main.kjb", variables={"DIR": str(tmp_path)})
+    assert [each.engine for each in ran.runs][-1] == "pdi"
+    assert (tmp_path / "notes.txt").read_text().replace(" ", "") == "p|default|default|own\n"
+
+
+def test_a_saved_template_has_the_name_of_its_file_and_the_callers_parameters(oracle):
+    def saved(folder):
+        document = load_transformation(folder / "filled.ktr")
+        return {"name": document.name, **document.parameters}
+
+    ktr = injecting_into("template.ktr", target_file="${DIR}/filled.ktr", no_execution=True)
+    left = check_whole(oracle, ktr, {"template.ktr": DEFAULTED}, observe=saved)["left"]
+    assert (left["name"], left["OWN"], left["P"]) == ("filled", "own", "default")

@@ -54,6 +54,7 @@ def _run(entry: Entry, document: TransformationDocument, variables: dict[str, st
     run = TransformationRun(
         job.run, document, job.run.system | variables, result, arguments, job, job.record, entry.name, entry.log_sinks
     )
+    run.passed = tuple(name for name, _, _ in calls.parameter_rows(entry))
     try:
         ended = run.execute()
     finally:

@@ -1,7 +1,9 @@
 """Metadata Injection: rows fill in the options of a template, which then runs as a file of its own."""
 
 from collections.abc import Iterator, Mapping, Sequence
+from copy import deepcopy
 from dataclasses import dataclass, field, replace
+from pathlib import PurePath
 from typing import Any, NamedTuple
 
 import pyarrow as pa
@@ -42,6 +44,7 @@ class _Injection:
     template: TransformationDocument
     targets: tuple[_Target, ...]
     variables: Mapping[str, str] = field(repr=False)
+    parameters: Mapping[str, str] = field(repr=False)  # the caller's, with their defaults; they replace the template's
     runs: bool
     read_step: str | None
     fields: RowMeta | None  # of the rows that go on; None if no step takes them
@@ -59,7 +62,7 @@ class _Injection:
         _inject(root, self.targets, values)
         if self.saved_as:
             writer = staged_files(session).open(self.origin, locate(self.saved_as))
-            writer.write(etree.tostring(root, encoding="UTF-8", xml_declaration=True))
+            writer.write(etree.tostring(self._to_save(root), encoding="UTF-8", xml_declaration=True))
             writer.close()
         if not self.runs:
             return
@@ -67,11 +70,24 @@ class _Injection:
         document = replace(
             transformation_from(etree.tostring(root), self.template.path), directory=self.template.directory
         )
-        child = session.caller.run(ChildCall(self.origin.step, document, dict(self.variables)))
+        call = ChildCall(self.origin.step, document, dict(self.variables), passed=tuple(self.parameters))
+        child = session.caller.run(call)
         if child.result.errors:
             raise RowError(f"the transformation that it filled in failed: {child.failure}")
         for part in child.result.rows if self.fields is not None else ():
             yield batch_of(columns_as_planned(self.fields or RowMeta(), part), part.batch.num_rows)
+
+    def _to_save(self, root: Any) -> Any:
+        """Kettle names the saved transformation after its file, and declares the caller's parameters in it."""
+        saved = deepcopy(root)
+        _set(saved, "info/name", PurePath(self.saved_as or "").name.replace(".ktr", ""))
+        declared = _node(saved, "info/parameters")
+        declared[:] = [node for node in declared if node.findtext("name") not in self.parameters]
+        for name, default in self.parameters.items():
+            declared.append(declared.makeelement("parameter"))
+            _set(declared[-1], "name", name)
+            _set(declared[-1], "default_value", default)
+        return saved
 
 
 def _resources(step: Step) -> Iterator[Resource]:
@@ -101,7 +117,8 @@ def metadata_injection(step: Step) -> Stream:
     fields = listed_meta(step, options.all("source_output_fields/source_output_field"), prefix="source_output_field_")
     if read_step and not fields:
         raise step.unsupported("reading the template's rows is supported only if the step lists their fields")
-    own = {name: default for name, default in template.parameters.items() if name not in step.settings.parameters}
+    parameters = {**dict.fromkeys(step.settings.passed, ""), **step.document.parameters}
+    own = {name: default for name, default in template.parameters.items() if name not in parameters}
     variables = {**step.settings.variables, **own}
     saved_as = step.resolve(options.text("target_file"))
     injection = _Injection(
@@ -109,6 +126,7 @@ def metadata_injection(step: Step) -> Stream:
         template,
         targets,
         variables,
+        parameters,
         not options.flag("no_execution"),
         read_step,
         fields if read_step else None,

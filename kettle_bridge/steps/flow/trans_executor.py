@@ -43,7 +43,8 @@ class _Calls:
                 self.own[name] = ""
         inherited = session.caller.variables if self.inherits else {}
         given = passed_variables(self.document, passed, self.own, self.inherits)
-        return ChildCall(self.step, self.document, {**self.variables, **inherited, **given}, Result(rows=group))
+        variables = {**self.variables, **inherited, **given}
+        return ChildCall(self.step, self.document, variables, Result(rows=group), tuple(given))
 
 
 def _text_at(row: ResultRows, position: int, is_full: bool) -> str:

@@ -116,7 +116,7 @@ def _nested_settings(step: Step, document: TransformationDocument) -> Settings:
         (visible if inherits else {**WITHOUT_A_JOB, **outer.properties}) | own_variables(document) | given | parameters
     )
     secrets = (*outer.secrets, *secrets_in(document.root, variables))
-    return replace(outer, parameters=parameters, variables=variables, secrets=secrets)
+    return replace(outer, parameters=parameters, variables=variables, secrets=secrets, passed=tuple(given))
 
 
 def _enter(rows: Stream, renames: Renames, entry: StepDocument) -> Stream:

@@ -1,6 +1,7 @@
 package kettlebridge;
 
 import java.util.ArrayList;
+import java.util.Arrays;
 import java.util.Collections;
 import java.util.HashMap;
 import java.util.List;
@@ -77,6 +78,10 @@ public class WholeRun implements Runnable {
     }
     rows = Batch.decode(parameters, 0);
     for (int i = 0; i < rows.length; i++) {
+      // As in Kettle, a name that a caller passes becomes a parameter of the transformation.
+      if (meta instanceof TransMeta && !Arrays.asList(meta.listParameters()).contains(rows[i][0])) {
+        meta.addParameterDefinition((String) rows[i][0], "", "");
+      }
       meta.setParameterValue((String) rows[i][0], (String) rows[i][1]);
     }
     meta.activateParameters();
