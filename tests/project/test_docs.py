@@ -15,7 +15,7 @@ PAGES = {page.stem: page for page in [ROOT / "README.md", *ROOT.glob("docs/*.md"
 NOT_FOLLOWED_ALONE = {"architecture", "benchmarks", "testing", "tutorial", "README", "spark", "spark-clusters"}
 SPARK_SESSION = """
 from pyspark.sql import SparkSession
-spark = SparkSession.builder.master("local[1]").config("spark.ui.enabled", "false").getOrCreate()
+spark = SparkSession.builder.master("local[1]").getOrCreate()
 df = spark.createDataFrame([("ada", "Lovelace")], ["firstname", "lastname"])
 """
 

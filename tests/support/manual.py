@@ -12,16 +12,21 @@ import subprocess
 import sys
 from pathlib import Path
 
+from tests.support.java import BRIEF_JVM
+
 ROOT = Path(__file__).parents[2]
+_UNSET = ("KETTLE_HOME", "PYSPARK_PYTHON", "PYTHONDONTWRITEBYTECODE")
 _BLOCK = re.compile(r"^```(\w+) ?(\S*)\n(.*?)^```$", re.DOTALL | re.MULTILINE)
 _COMMAND = re.compile(r"^\$ ((?:.*\\\n)*.*\n)((?:(?!\$ ).*\n)*)", re.MULTILINE)
 
 
 def follow(text, folder, python=sys.executable, prelude=""):
     """Does what the text says in this folder, with that interpreter's commands and no PDI."""
-    environment = {name: value for name, value in os.environ.items() if name != "KETTLE_HOME"}
-    environment |= {"PATH": f"{Path(python).parent}:{os.environ['PATH']}", "SPARK_LOCAL_IP": "127.0.0.1"}
-    environment["PYSPARK_PYTHON"] = str(python)
+    environment = {name: value for name, value in os.environ.items() if name not in _UNSET} | {
+        "PATH": f"{Path(python).parent}:{os.environ['PATH']}",
+        "SPARK_LOCAL_IP": "127.0.0.1",
+        "SPARK_SUBMIT_OPTS": f"{BRIEF_JVM} -Dspark.ui.enabled=false -Dspark.sql.shuffle.partitions=2",
+    }
 
     def output_of(*command):
         pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.STDOUT}
