@@ -55,6 +55,7 @@ CLASSES = {
         "java.util.TimeZone": "getDefault getTimeZone",
         "java.util.UUID": "randomUUID",
         "java.util.regex.Pattern": "compile matches CASE_INSENSITIVE MULTILINE DOTALL",
+        "org.pentaho.di.core.util.StringUtil": "generateRandomString",
     }.items()
 }
 IMPURE_SERVICES = ("java_uuid", "java_sleep")

@@ -93,6 +93,8 @@ class Usage:
 
     def _refuse_unknown_classes(self, root: str) -> None:
         for script, node in self.references(root):
+            if script.parents[node].type == "expression_statement":  # old scripts begin with `java;`
+                continue
             path, whole = [root], node
             while (user := script.parents[whole]).type == "member_expression":
                 path.append(script.text(part(user, "property")))

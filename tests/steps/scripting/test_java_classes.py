@@ -93,7 +93,8 @@ def run(tmp_path, script):
 
 def test_every_listed_member_exists(tmp_path):
     names = [f"{name}.{member}" for name, members in CLASSES.items() for member in members] + list(CLASSES)
-    script = f"var v = [{', '.join(names)}].filter(function (each) {{ return each === undefined; }}).length;"
+    listed = ", ".join(f"Packages.{name}" for name in names)
+    script = f"var v = [{listed}].filter(function (each) {{ return each === undefined; }}).length;"
     assert run(tmp_path, script)["v"].to_pylist() == ["0"]
 
 
@@ -114,3 +115,12 @@ def test_the_rest_is_refused_by_name(tmp_path, expression, named):
 def test_a_field_in_compatibility_mode_replaces_with_null_or_a_field(oracle):
     expressions = ["s.Clone().replace('n', null).isNull()", "s.getString() && s.Clone().replace('n', s.getString())"]
     assert "outputs" in oracle.check(attempts(expressions, compatible=True), ROWS.select(["s"]))
+
+
+def test_random_text_in_a_script_that_begins_with_java(oracle):
+    script = """java;
+        var util = Packages.org.pentaho.di.core.util.StringUtil;
+        var small = ('' + util.generateRandomString(4, null, '-1', false)).replace(/[a-z]/g, 'x');
+        var large = ('' + util.generateRandomString(2, 'é', '', true)).replace(/[A-Z]/g, 'X');"""
+    ended = oracle.check(javascript(script, {"small": "String", "large": "String"}), ROWS.select(["i"]))
+    assert ended["outputs"]["OUTPUT"]["rows"][0][1:] == ["xxxx-1", "ÉXX"]

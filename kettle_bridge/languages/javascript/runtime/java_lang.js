@@ -1,4 +1,4 @@
-// The classes of java.lang and java.net that a script may name. java_classes.py lists all such classes.
+// The classes of java.lang, java.net and Kettle that a script may name. java_classes.py lists all such classes.
 const javaClasses = {};
 
 // Java's objects have far more members than ours, and Rhino adds a property for each getter.
@@ -169,3 +169,14 @@ const urlCoding = (service) =>
   taking([1, 2], (text, encoding = "UTF-8") => new JavaString(ask(service, someText(text), textArgument(encoding))));
 javaClass("java.net.URLEncoder", null, { encode: urlCoding("java_url_encode") });
 javaClass("java.net.URLDecoder", null, { decode: urlCoding("java_url_decode") });
+
+javaClass("org.pentaho.di.core.util.StringUtil", null, {
+  generateRandomString: taking([4], (length, prefix, suffix, isUpper) => {
+    if (typeof isUpper !== "boolean") refuse("this argument for a Java boolean");
+    let text = textArgument(prefix === null ? "" : prefix);
+    for (let left = intArgument(length); left > 0; left--)
+      text += "abcdefghijklmnopqrstuvwxyz"[trunc(Math.random() * 26)];
+    text += textArgument(suffix === null ? "" : suffix);
+    return new JavaString(isUpper ? javaUpper(text) : text);
+  }),
+});
