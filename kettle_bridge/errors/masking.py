@@ -148,6 +148,8 @@ def _hidden(match: re.Match[str]) -> str:
 
 @lru_cache(maxsize=64)
 def _pattern_for(secrets: frozenset[str]) -> re.Pattern[str] | None:
+    # PDI's sample connections use this word as their password. Masking it in a message would only give it away.
+    secrets = frozenset(secret for secret in secrets if secret.lower() != "password")
     forms = {form for secret in secrets for form in _forms(secret) if len(form.strip(" *")) >= _SHORTEST_SECRET}
     return re.compile("|".join(map(_finding, sorted(forms, key=len, reverse=True)))) if forms else None
 

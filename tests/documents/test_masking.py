@@ -98,3 +98,8 @@ def test_one_found_on_the_way_leaves_errors_their_causes_and_logs(caplog):
 @pytest.mark.timeout(60)
 def test_long_text_does_not_hang(piece):
     assert masked(piece * 5_000)
+
+
+def test_the_word_password_stays_in_a_message_even_if_it_is_one():
+    text = "password authentication failed for db?password=password"
+    assert redact(text, ["password"]) == "password authentication failed for db?password=***"
