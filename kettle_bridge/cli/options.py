@@ -20,11 +20,14 @@ if TYPE_CHECKING:
 class _Once(argparse.Action):
     """For a flag that looks as if it could be repeated."""
 
+    _filled: argparse.Namespace | None = None  # Not noted in the namespace, whose options are passed on to workers.
+
     def __call__(self, parser: argparse.ArgumentParser, namespace: Any, value: Any, flag: str | None = None) -> None:
-        if vars(namespace).setdefault(f"first_{self.dest}", value) != value:
+        if self._filled is namespace and getattr(namespace, self.dest) != value:
             advice = "Name further inputs as --input STEP=FILE" if self.dest == "input_step" else "Run it once for each"
             parser.error(f"{flag} may be given only once. {advice}.")
         setattr(namespace, self.dest, value)
+        self._filled = namespace
 
 
 def add_setting_options(parser: argparse.ArgumentParser) -> None:

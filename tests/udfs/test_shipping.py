@@ -10,6 +10,7 @@ import pytest
 
 from tests.engines.pdi.support import mapping_step, sub_transformation
 from tests.support.ktr import chain, injector, step
+from tests.support.queries import lookup
 from tests.support.steps import change_type, constant, sequence
 from tests.udfs.support import FULLNAME, bare_python, error_of, message_of, output_of
 
@@ -46,6 +47,27 @@ def test_a_value_that_a_script_cannot_hold_is_left_to_an_archive(tmp_path, host,
     path = chain(input=injector(s="String"), parameters={"P": "", "PASSWORD": ""}).write(tmp_path / "x.ktr")
     message = error_of(host, path, "--script", "-p", parameter)
     assert "--build" in message and "hunter2" not in message
+
+
+def test_a_script_shows_no_password_of_a_connection(tmp_path):
+    path = chain(lookup([("n", "=", "n")], [("s", "s", "String")]), input=injector(n="Integer")).write(
+        tmp_path / "x.ktr"
+    )
+    (tmp_path / "t.csv").write_text("n,s\n1,a\n")
+    options = (f"--table=t={tmp_path}/t.csv", "--connection=db=postgresql://etl:hunter2@127.0.0.1:1/dwh")
+    message = error_of("hive", path, "--script", *options)
+    assert "--build" in message and "hunter2" not in message
+
+
+def test_a_script_passes_on_its_options_and_ships_the_files_of_tables(tmp_path):
+    path = chain(lookup([("n", "=", "n")], [("s", "s", "String")], name="Find"), input=injector(n="Integer")).write(
+        tmp_path / "x.ktr"
+    )
+    (tmp_path / "t.csv").write_text("n,s\n1,a\n")
+    options = ("--output-step=Find", f"--table=t={tmp_path}/t.csv", "--timezone=UTC")
+    script = output_of("hive", path, "--script", *options).decode()
+    assert f"ADD FILE {tmp_path}/t.csv;" in script
+    assert "'kettle-hive x.ktr --output-step=Find --table=t=t.csv --timezone=UTC'" in script
 
 
 def test_field_names_stay_names(tmp_path):

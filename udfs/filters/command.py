@@ -168,7 +168,7 @@ def _typed(path: PurePath) -> str:
 
 
 def _worker_options(arguments: argparse.Namespace, parser: argparse.ArgumentParser, request: Request) -> Iterator[str]:
-    for name, value in (*arguments.parameter, *arguments.variable):
+    for name, value in (*arguments.parameter, *arguments.variable, *arguments.connection):
         if is_secret_name(name) or redact(value, request.settings.secrets) != value:
             raise KettleBridgeError(f"'{name}' is a secret, which a script would show in the job's logs. Pass --build.")
     # A worker has neither this machine's PDI nor its -D options, so what they decided is spelled out.
@@ -180,6 +180,7 @@ def _worker_options(arguments: argparse.Namespace, parser: argparse.ArgumentPars
     }
     inherited = [f"-D{name}={value}" for name, value in system_properties(arguments.java_option).items()]
     decided["java_option"] = list(dict.fromkeys([*arguments.java_option, *inherited]))
+    decided["table"] = [(name, Path(file).name) for name, file in arguments.table]
     for name, given in (vars(arguments) | decided).items():
         option = "--" + name.replace("_", "-")
         if name in _NOT_FOR_WORKERS or given == parser.get_default(name):
@@ -203,7 +204,7 @@ def _files(arguments: argparse.Namespace, request: Request) -> list[Path]:
     files = [
         referenced_files.main,
         *sorted(referenced_files.files),
-        *(Path(file).absolute() for _, file in arguments.input),
+        *(Path(file).absolute() for _, file in (*arguments.input, *arguments.table)),
     ]
     files = list(dict.fromkeys(files))
     if any(path.parent != referenced_files.main.parent for path in referenced_files.files):
