@@ -6,7 +6,8 @@ import pytest
 from kettle_bridge import KettleBridgeError, Transformation, UnsupportedError
 from kettle_bridge.runtime.engine_choice import prepare
 from tests.support.ktr import Ktr, chain, injector, step, with_error_hop
-from tests.support.steps import constant, filter_above, select, sequence, to_integer
+from tests.support.spanning import sort_by
+from tests.support.steps import constant, filter_above, select, to_integer
 
 NUMBERS = {"n": list(range(20))}
 OUTPUT = step("Dummy", "OUTPUT")
@@ -75,7 +76,7 @@ def test_rejoined_branches_keep_the_order_of_the_input(tmp_path):
 
 
 def test_copies_of_a_step_that_spans_rows_are_refused(tmp_path):
-    path = chain(sequence() | {"copies": 2}).write(tmp_path / "x.ktr")
+    path = chain(sort_by("n") | {"copies": 2}).write(tmp_path / "x.ktr")
     with pytest.raises(UnsupportedError, match="several copies"):
         Transformation.load(path, engine="arrow").run(pa.table(NUMBERS))
 
