@@ -7,8 +7,20 @@ from typing import Any
 from kettle_bridge.plan.expressions import Call, Case, Column, Expression, Function, Literal, parts
 from kettle_bridge.plan.field_comparison import sort_key
 from kettle_bridge.plan.functions.windows import merge_place
-from kettle_bridge.plan.operators import Aggregate, Compute, Join, MergeJoin, Operator, Sort, SortKey, Unary, Window
-from kettle_bridge.plan.stream import Field, Stream, row_parent
+from kettle_bridge.plan.operators import (
+    Aggregate,
+    Compute,
+    Join,
+    MergeJoin,
+    Operator,
+    Sort,
+    SortedMerge,
+    SortKey,
+    Unary,
+    Union,
+    Window,
+)
+from kettle_bridge.plan.stream import Field, Stream, row_parent, union
 
 
 def as_columns(rows: Stream, values: Iterable[Expression], label: str = "") -> tuple[Stream, tuple[Column, ...]]:
@@ -34,6 +46,17 @@ def merged(rows: Stream, source: Column, keys: Sequence[SortKey]) -> Stream:
     columns, descending = [key.column for key in keys], tuple(key.descending for key in keys)
     rows, place = rows.window(merge_place(source, *columns, descending=descending))
     return sort(rows, [SortKey(place)])
+
+
+def merged_streams(streams: Sequence[Stream], names: Sequence[str | None]) -> Stream:
+    """The same order for separate streams of one layout, by the named fields in the direction that they arrive with."""
+    by = [streams[0][name] for name in names]
+    branches, keys = zip(*(keyed(each, [each[name] for name in names]) for each in streams), strict=True)
+    rows = union(branches, streams[0].origin, in_turn=True)
+    assert isinstance(rows.operator, Union)
+    common = {Column(sources[0].type, "key"): sources for sources in zip(*keys, strict=True)}
+    order = tuple(SortKey(key, field.holder.sorted_descending) for key, field in zip(common, by, strict=True))
+    return rows.on(SortedMerge(rows.origin, rows.operator.branches, {**rows.operator.columns, **common}, keys=order))
 
 
 class Measures:
@@ -72,6 +95,14 @@ def widened(rows: Stream, fields: Iterable[Field]) -> Stream:
     for field in fields:
         rows = rows.append(field.holder, field.value)
     return rows
+
+
+def definition_of(rows: Stream, column: Column) -> Expression | None:
+    """What the column was computed from, if these rows still have those columns."""
+    operator: Operator | None = rows.operator
+    while operator and not (isinstance(operator, Compute) and operator.column is column):
+        operator = _keeps_rows_of(operator)
+    return operator.expression if isinstance(operator, Compute) else None
 
 
 def _computed_before(operator: Operator | None, value: Expression) -> Column | None:

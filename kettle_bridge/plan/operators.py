@@ -196,6 +196,16 @@ class Sort(Unary):
 
 
 @dataclass(frozen=True, eq=False, repr=False)
+class SortedMerge(Union):
+    """Takes the next row from the branch where it has the smallest keys. `values.merging` says how ties go."""
+
+    keys: tuple[SortKey, ...] = ()
+
+    def controls(self) -> Sequence[Column]:
+        return [key.column for key in self.keys]
+
+
+@dataclass(frozen=True, eq=False, repr=False)
 class Grouped(Unary):
     """Rows with equal keys form a group; if `adjacent`, only while they follow each other.
 

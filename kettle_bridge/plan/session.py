@@ -51,6 +51,8 @@ class Session:
         # The rows that each step has read, written and rejected so far. The engine puts its own function here.
         self.step_counts: Callable[[], Mapping[str, Any]] = dict
         self.lines: dict[str, LineCounts] = defaultdict(LineCounts)  # by step
+        # Whether a Date was read with microseconds. PDI keeps them there unseen, and writes them again.
+        self.lost_microseconds = False
         self._participants: dict[Hashable, Participant] = {}
 
     def shared(self, key: Hashable, make: Callable[[], ParticipantT]) -> ParticipantT:

@@ -15,15 +15,9 @@ from kettle_bridge.connectors.databases.script_runs import ScriptCounts, ScriptR
 from kettle_bridge.connectors.databases.transaction import SpooledResult, Transaction, identity_of
 from kettle_bridge.documents.database import Connection
 from kettle_bridge.errors import Origin, UnsupportedError
-from kettle_bridge.plan.session import Participant, Session
+from kettle_bridge.plan.session import Session
 from kettle_bridge.values.fields import FieldHolder, RowMeta
 from kettle_bridge.values.types import DATE, TIMESTAMP, storage_type, to_column, to_values
-
-
-class _LostDigits(Participant):
-    """Whether the run has read microseconds into a Date. PDI keeps them there unseen, and writes them again."""
-
-    seen = False
 
 
 class Database:
@@ -37,7 +31,7 @@ class Database:
         """`origin` is a step that writes, to be named if the commit fails."""
         self.connection = connection
         self.transaction = session.shared(("database", identity_of(connection)), lambda: Transaction(connection))
-        self._lost_digits = session.shared("lost digits", _LostDigits)
+        self._session = session
         if origin:
             self.transaction.last_writer = (origin.step, str(origin))
 
@@ -74,7 +68,7 @@ class Database:
             transaction.depth -= 1
 
     def bind(self, holder: FieldHolder, values: pa.Array) -> Bound:
-        if holder.was_timestamp and self._lost_digits.seen:
+        if holder.was_timestamp and self._session.lost_microseconds:
             raise UnsupportedError(
                 f"field '{holder.name}' is a Date that was read with microseconds, which only PDI keeps; "
                 "switch on 'Supports the timestamp data type' in the connection that it comes from",
@@ -235,7 +229,7 @@ class Database:
             array = driver.decode(values, column, holder)
             if holder.type is DATE and array.type.unit == "us":
                 whole = pc.floor_temporal(array, unit="millisecond")
-                self._lost_digits.seen |= not whole.equals(array)
+                self._session.lost_microseconds |= not whole.equals(array)
                 array = whole
             try:
                 arrays.append(array.cast(storage_type(holder.type)) if holder.type in (DATE, TIMESTAMP) else array)

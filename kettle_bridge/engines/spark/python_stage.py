@@ -21,7 +21,7 @@ from kettle_bridge.engines.spark.segments import Live, is_repeatable, reattach
 from kettle_bridge.engines.spark.worker import UNTAGGED, Counts, PartitionTask, PlanRun, Run, TaskReport
 from kettle_bridge.plan.expressions import Column
 from kettle_bridge.plan.operators import Explode, External, Operator, SortKey, Source, Union
-from kettle_bridge.plan.plan import Plan, StepEnds
+from kettle_bridge.plan.plan import Plan, StepEnds, upstream_of
 from kettle_bridge.plan.programs import Program
 from kettle_bridge.plan.session import Session
 from kettle_bridge.plan.stream import Field, Stream
@@ -55,6 +55,9 @@ class SubPlan:
     ) -> None:
         origin = (*inputs, *operators)[0].origin
         self.operators = operators
+        self.follows_database = any(
+            resource.connection for each in upstream_of(inputs) for resource in getattr(each, "resources", ())
+        )
         self.inputs = {str(at): rows for at, rows in enumerate(inputs.values())}
         sources = [Source(origin, name, rows.columns) for name, rows in self.inputs.items()]
         self._counterpart: dict[Operator, Operator] = dict(zip(inputs, sources, strict=True))
@@ -84,7 +87,9 @@ def run_on_executors(context: BuildContext, part: SubPlan, tally: Tally | None, 
     inputs = {name: (rows, rows.columns) for name, rows in part.inputs.items()}
     is_stable = all(map(is_repeatable, part.operators))
     run, session = part.run(context), tally.session if tally else None
-    results = map_partitions(context, run, inputs, part.outputs, whole, is_stable, counts, session)
+    # Without a tally the earlier stages have not run yet, so their Dates may have lost microseconds.
+    lost = session.lost_microseconds if session else part.follows_database
+    results = map_partitions(context, run, inputs, part.outputs, whole, is_stable, counts, session, lost)
     if tally and counts is not None:
         tally.rows |= part.rows_counted(counts)
     ordered = [replace(rows, order=part.order) for rows in results.values()]
@@ -104,6 +109,7 @@ def map_partitions(
     is_stable: bool,
     counts: Counts | None,
     session: Session | None = None,
+    lost_microseconds: bool = False,
 ) -> dict[str, Rows]:
     """The outputs' rows, which have no columns for their order."""
     layout = context.layout
@@ -121,6 +127,7 @@ def map_partitions(
         tagged_out,
         counts is not None,
         context.secrets,
+        lost_microseconds,
     )
     schema = [T.StructField("tag", T.IntegerType())] * tagged_out + [each for own in fields.values() for each in own]
     schema += [T.StructField("report", T.BinaryType())] * (counts is not None)
@@ -185,6 +192,7 @@ def _add_up(frame: DataFrame, counts: Counts, session: Session | None) -> None:
         for name, own in report.counts.items():
             counts[name] = StepCounts(*map(add, astuple(own), astuple(counts.get(name, StepCounts()))))
         if session:
+            session.lost_microseconds |= report.lost_microseconds
             for name, lines in report.lines.items():
                 so_far = session.lines[name]
                 so_far.input += lines.input

@@ -38,6 +38,7 @@ class TaskReport:
     counts: Counts
     lines: Mapping[str, LineCounts]
     result_files: list[ResultFile]
+    lost_microseconds: bool
 
 
 @dataclass(frozen=True)
@@ -49,6 +50,7 @@ class PartitionTask:
     tagged_out: bool
     counting: bool  # a last row and column hold a pickled `TaskReport`
     secrets: tuple[str, ...] = field(repr=False)
+    lost_microseconds: bool = False  # in an earlier stage
 
     def __call__(self, batches: Iterator[pa.RecordBatch]) -> Iterator[pa.RecordBatch]:
         first = next((batch for batch in batches if batch.num_rows), None)
@@ -56,12 +58,14 @@ class PartitionTask:
             return
         counts: Counts = {}
         with plain_errors(self.secrets), Session() as session:
+            session.lost_microseconds = self.lost_microseconds
             inputs = self._inputs(chain([first], batches))
             for name, batch in self.run(inputs, counts if self.counting else None, session):
                 columns = conformed(batch.columns, self.outputs[name])
                 yield self._leaving(name, columns, batch.num_rows, pa.nulls(batch.num_rows, pa.binary()))
         if self.counting:
-            report = pickle.dumps(TaskReport(counts, dict(session.lines), list(session.result.files.values())))
+            files = list(session.result.files.values())
+            report = pickle.dumps(TaskReport(counts, dict(session.lines), files, session.lost_microseconds))
             yield self._leaving(None, [], 1, pa.array([report], pa.binary()))
         deque(batches, maxlen=0)  # Spark takes unread input for a fault, and would not reuse this worker.
 

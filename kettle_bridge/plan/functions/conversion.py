@@ -3,6 +3,7 @@
 from decimal import Decimal
 from typing import Any
 
+from kettle_bridge.errors import UnsupportedError
 from kettle_bridge.jdk.date_format import DateFormat
 from kettle_bridge.jdk.number_format import NumberFormat
 from kettle_bridge.jdk.numbers import double_to_string
@@ -58,6 +59,17 @@ def parse_date(text: str, *, format: DateFormat) -> int | None:
 @function(TIMESTAMP)
 def parse_timestamp(text: str, *, format: DateFormat) -> int | None:
     return parsing.read_timestamp(text, format)
+
+
+@function(TIMESTAMP)
+def whole_milliseconds(instant: int, *, field: str) -> int:
+    if instant % 1000:
+        raise UnsupportedError(
+            f"field '{field}' is a Date made from a Timestamp with microseconds, which only PDI keeps; "
+            "leave it a Timestamp",
+            "microseconds in a Date",
+        )
+    return instant
 
 
 @function(STRING, can_fail=False)

@@ -54,6 +54,22 @@ def test_a_write_survives_failed_tasks_with_no_row_doubled(spark, postgresql, tm
     assert list(map(tuple, postgresql.run("SELECT nr, id FROM t ORDER BY nr"))) == expected
 
 
+def test_microseconds_that_an_executor_reads_into_a_date_are_not_written_without_them(spark, postgresql, tmp_path):
+    postgresql.reset("CREATE TABLE t (at timestamp)")
+
+    def copy(moment):
+        connection = postgresql.connection(attributes={"SUPPORTS_TIMESTAMP_DATA_TYPE": False})
+        ktr = Ktr(
+            [query(f"SELECT timestamp '{moment}' AS at"), table_output()], [("Read", "WRITE")], connections=[connection]
+        )
+        execute(ktr.write(tmp_path / "copy.ktr"), variables=postgresql.variables, spark=spark)
+
+    copy("2024-02-29 12:00:00.123")
+    with pytest.raises(UnsupportedError, match="'at' is a Date that was read with microseconds"):
+        copy("2024-02-29 12:00:00.123456")
+    assert [at.microsecond for (at,) in postgresql.run("SELECT at FROM t")] == [123_000]
+
+
 def test_a_lookup_after_a_write_sees_its_rows(spark, postgresql, tmp_path):
     postgresql.reset("CREATE TABLE t (n BIGINT, s VARCHAR(9)); INSERT INTO t VALUES (1, 'old')")
     function = function_on(postgresql, tmp_path, table_output(truncate=True), lookup("t", "n", "s"))

@@ -45,6 +45,11 @@ def blank_to_null(text: pa.Array) -> pa.Array:
     return null_where(pc.equal(pc.binary_length(pc.utf8_ltrim(text, WHITESPACE)), 0), text)
 
 
+@kernel(conversion.whole_milliseconds)
+def whole_milliseconds(instant: pa.Array, *, field: str) -> Partial:
+    return Partial(instant, pc.not_equal(pc.floor_temporal(instant, unit="millisecond"), instant).fill_null(False))
+
+
 @kernel(conversion.convert_text)
 def convert_text(
     text: pa.Array, *, source: FieldHolder, target: FieldHolder, null_if: str | None, if_null: str | None, trim: str
