@@ -41,7 +41,7 @@ def check_copies(origin: Origin, incoming: list[Stream], ends: list[Operator]) -
         stateful = isinstance(operator, External) and not (
             operator.program.row_by_row or getattr(operator.program, "allows_copies", False)
         )
-        if stateful or not (isinstance(operator, Union) or row_parent(operator)):
+        if stateful or not (type(operator) is Union or row_parent(operator)):
             raise origin.unsupported(
                 "it runs in several copies, and its rows depend on how they are shared out; set it to one copy",
                 "several copies of a step that spans rows",

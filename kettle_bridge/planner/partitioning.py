@@ -97,7 +97,7 @@ class _Analysis:
         elif isinstance(operator, External):
             self.visit_script(operator)
         elif isinstance(operator, Union) and not operator.fork:
-            self.whole(operator, "takes one stream after another")
+            self.whole(operator, "takes one stream after another" if type(operator) is Union else "merges streams")
         elif isinstance(operator, Join) and (type(operator) is not Join or feeding[1]):
             self.whole(operator, "joins whole streams")
 

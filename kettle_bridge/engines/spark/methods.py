@@ -47,7 +47,7 @@ def method_for(operator: Operator, orders: SortOrders, not_compiling: str) -> Ch
         return Choice(Method.SPLITS)
     if isinstance(operator, Values):
         return Choice(Method.PYTHON_ON_ONE, not_compiling) if not_compiling else Choice(Method.CONSTANTS)
-    if isinstance(operator, (Sort, Union)):
+    if type(operator) in (Sort, Union):
         return Choice(Method.SORT if isinstance(operator, Sort) else Method.UNION)
     if isinstance(operator, Join):
         return _for_join(operator, orders)

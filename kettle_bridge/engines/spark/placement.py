@@ -233,7 +233,7 @@ class _Placement:
         inputs = [self.relations[feeder] for feeder in operator.inputs]
         if any(each.streaming for each in inputs):
             is_lookup = type(operator) is Join and not inputs[1].streaming
-            if not (is_lookup or (isinstance(operator, Union) and all(each.streaming for each in inputs))):
+            if not (is_lookup or (type(operator) is Union and all(each.streaming for each in inputs))):
                 refuse_on_stream(operator.origin, "needs more than one row at a time")
         method, reason, broadcast = method_for(operator, self.sort_orders, self.not_compiling)
         if isinstance(operator, Join) and method is Method.JOIN and not self._has_stream:

@@ -1,12 +1,10 @@
-from kettle_bridge.plan.expressions import Literal
-from kettle_bridge.plan.grouping import keyed, merged
-from kettle_bridge.plan.operators import SortKey
-from kettle_bridge.plan.stream import Stream, union
+from kettle_bridge.plan.grouping import merged_streams
+from kettle_bridge.plan.stream import Stream
 from kettle_bridge.steps.context import Step
 from kettle_bridge.steps.joins.two_streams import require_same_layout
 from kettle_bridge.steps.registry import step_type
 from kettle_bridge.steps.traits import Trait
-from kettle_bridge.values.types import INTEGER, STRING
+from kettle_bridge.values.types import STRING
 
 
 @step_type(
@@ -38,9 +36,4 @@ def _merge(step: Step, streams: list[Stream], names: list[str | None]) -> Stream
             raise step.unsupported(
                 f"field '{name}': its streams are sorted in different ways; sort them alike", "unlike sorts"
             )
-    tag = step.new_field("source", INTEGER)
-    rows = union([each.append(tag, Literal(at, INTEGER)) for at, each in enumerate(streams)], step.origin, in_turn=True)
-    by = [rows[name] for name in names]
-    rows, keys = keyed(rows, by)
-    order = [SortKey(key, field.holder.sorted_descending) for key, field in zip(keys, by, strict=True)]
-    return merged(rows, rows.fields[-1].column, order).select(rows.fields[:-1])
+    return merged_streams(streams, names)

@@ -7,7 +7,7 @@ import pytest
 from kettle_bridge import Transformation
 from kettle_bridge.api import verification
 from kettle_bridge.engines.arrow import buffer, kernel, keys, measures, memory, sorter
-from kettle_bridge.engines.arrow.operators import aggregate, join, window
+from kettle_bridge.engines.arrow.operators import aggregate, join, sorted_merge, window
 from kettle_bridge.engines.arrow.operators import merge_join as merge_join_runner
 from kettle_bridge.runtime.engine_choice import prepare
 from tests.support.ktr import chain, step
@@ -54,6 +54,7 @@ CHAINS = {
     "unsorted join": meeting(merge_join("FULL OUTER", ["flag"], ["flag"]), L=[], R=[]),
     "diff": meeting(merge_rows(["text"], ["number"]), L=["text"], R=["text"]),
     "merge": meeting(step("SortedMerge", fields=named("text", "small")), L=[], R=[]),
+    "sorted merge": meeting(step("SortedMerge", fields=named("small")), L=["small"], M=["small"], R=["small"]),
 }
 
 
@@ -70,7 +71,7 @@ def rows_of(ktr, folder, batch_rows=None):
 @pytest.mark.parametrize("most_bytes", [12, 200])
 def test_small_limits_give_the_same_rows(tmp_path, monkeypatch, name, most_bytes):
     expected = rows_of(CHAINS[name], tmp_path)
-    for module in (buffer, measures, join, merge_join_runner, sorter, window):
+    for module in (buffer, measures, join, merge_join_runner, sorted_merge, sorter, window):
         monkeypatch.setattr(module, "BATCH_ROWS", 7)
     for module in (buffer, sorter):
         monkeypatch.setattr(module, "MOST_BYTES", most_bytes)

@@ -159,6 +159,10 @@ SHAPES = {
         ["INPUT", sort("k"), merge_join("FULL OUTER", "Sort", "Sort keys"), "OUTPUT"],
         [grid(), sort("key", name="Sort keys"), "Join"],
     ),
+    "sorted merge": graph(
+        ["INPUT", sort("k"), step("SortedMerge", "Merge", fields=fields({"name": "k"})), "OUTPUT"],
+        ["INPUT", where("n"), "Merge"],
+    ),
     "merge join of unsorted rows": graph(
         ["INPUT", merge_join("LEFT OUTER", "INPUT", "Grid"), "OUTPUT"], [grid(), "Join"]
     ),

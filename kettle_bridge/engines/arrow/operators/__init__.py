@@ -8,6 +8,7 @@ from kettle_bridge.engines.arrow.operators import (
     merge_join,
     row_by_row,
     sort,
+    sorted_merge,
     union,
     wait,
     window,

@@ -27,13 +27,13 @@ class UnionRunner(Runner[Union]):
     def push(self, port: int, batch: Batch) -> Iterator[Batch]:
         columns = {column: batch.columns[self.operator.source_of(column, port)] for column in self.carried}
         self.queues[port].add(Batch(columns, batch.length))
-        return self._those_in_turn()
+        return self.ready_rows()
 
     def finish(self, port: int) -> Iterator[Batch]:
         self.open_ports.remove(port)
-        return self._those_in_turn()
+        return self.ready_rows()
 
-    def _those_in_turn(self) -> Iterator[Batch]:
+    def ready_rows(self) -> Iterator[Batch]:
         if self.operator.fork:
             return
         for port, queue in enumerate(self.queues):
