@@ -1,8 +1,10 @@
 """Whether a job's own entries can run without PDI, from their options alone."""
 
+from kettle_bridge.connectors.databases.transaction import check_driver
 from kettle_bridge.connectors.files.locations import locate
 from kettle_bridge.documents.job import EntryCopy, JobDocument, JobEntry
 from kettle_bridge.errors import KettleBridgeError, RowError, UnsupportedError
+from kettle_bridge.jobs.common.databases import connection_of
 from kettle_bridge.jobs.entry import Entry
 from kettle_bridge.jobs.records import EntryOutcome
 from kettle_bridge.jobs.registry import find_entry_type
@@ -60,7 +62,20 @@ def refusals_of(job: Job) -> list[UnsupportedError]:
     found = []
     for definition in reachable_entries(job.document):
         try:
-            check_entry(idle_entry(job, definition))
+            entry = idle_entry(job, definition)
+            check_entry(entry)
+            _check_drivers(entry)
         except UnsupportedError as refusal:
             found.append(refusal)
     return found
+
+
+def _check_drivers(entry: Entry) -> None:
+    """Only before a run: what `check` says of a file holds on every machine."""
+    try:
+        for name in dict.fromkeys(each.connection for each in resources_of(entry) if each.connection):
+            check_driver(connection_of(entry, name))
+    except UnsupportedError as refusal:
+        raise entry.origin.claim(refusal) from None
+    except (KettleBridgeError, RowError):
+        return

@@ -64,7 +64,7 @@ def test_executors(oracle, kind, file):
         "${Internal.Entry.Current.Directory}",
         "${Internal.Transformation.Filename.Name}",
     ]
-    child = showing(*texts, parameters={"P": "default"})
+    child = showing(*texts, padded=False, parameters={"P": "default"})
     child.steps += giving_rows(step("RowsFromResult")).steps
     child.hops += [("RowsFromResult", "RowsToResult")]
     files = {

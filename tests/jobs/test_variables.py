@@ -117,7 +117,7 @@ def test_internal_variables(oracle):
     more = ["Transformation.Name", "Transformation.Filename.Directory", "Transformation.Repository.Directory"]
     texts = [f"${{Internal.{name}}}" for name in own + more]
     files = {
-        "a/b/show.ktr": showing(*texts),
+        "a/b/show.ktr": showing(*texts, padded=False),
         "a/sub.kjb": in_turn(note("|".join(texts)), call("b/show.ktr"), call("b/show.ktr", pass_all=False), name="sub"),
     }
     assert len(notes(check_job(oracle, in_turn(call("a/sub.kjb"), note("|".join(texts))), files))) == 4

@@ -118,6 +118,15 @@ def test_a_repository_path_without_a_repository_says_what_to_pass(tmp_path):
         execute(in_turn(by_name("JOB", "load", "/etl")).write(tmp_path / "x.kjb"), engine="arrow")
 
 
+def test_a_missing_driver_is_refused_before_the_first_entry(tmp_path, monkeypatch):
+    monkeypatch.delenv("CLASSPATH", raising=False)
+    h2 = {"name": "db", "type": "H2", "access": "Native", "database": "${DIR}/db"}
+    job = in_turn(note("started"), entry("SQL", connection="db", sql="CREATE TABLE t (n INT)"), connections=[h2])
+    with pytest.raises(UnsupportedError, match=r"entry 'SQL'.*needs its JDBC driver"):
+        execute(job.write(tmp_path / "x.kjb"), engine="arrow", variables={"DIR": tmp_path})
+    assert not (tmp_path / "notes.txt").exists()
+
+
 @pytest.mark.pdi
 def test_rows_files_and_variables_cross_to_and_from_pdi(tmp_path):
     setting = step(

@@ -94,9 +94,13 @@ def giving_rows(source):
     return line_of(source, step("RowsToResult"))
 
 
-def showing(*texts, source=None, **options):
-    """A transformation that adds a line to notes.txt for each row of its source, with these texts resolved."""
-    fields = [{"name": f"v{at}", "variable": text, "type": "String"} for at, text in enumerate(texts)]
+def showing(*texts, source=None, padded=True, **options):
+    """A transformation that adds a line to notes.txt for each row of its source, with these texts resolved.
+
+    Kettle pads all to the longest, so a recording would depend on the length of a path among them.
+    """
+    sizes = {} if padded else {"length": 0}
+    fields = [{"name": f"v{at}", "variable": text, "type": "String", **sizes} for at, text in enumerate(texts)]
     file = {"name": "${DIR}/notes", "extention": "txt", "append": True, "add_to_result_filenames": False}
     output = step("TextFileOutput", separator="|", format="UNIX", file=file)
     return line_of(*filter(None, [source]), step("GetVariable", fields=table(*fields)), output, **options)
