@@ -19,6 +19,7 @@ from enum import Enum
 from typing import Any
 
 import pyarrow as pa
+import pyarrow.compute as pc
 
 
 class KettleType(str, Enum):
@@ -120,3 +121,8 @@ def _encodable(text: str) -> str:
     """Join surrogate pairs. Half of one becomes `?`, as it does when Java writes UTF-8."""
     joined = text.encode("utf-16-le", "surrogatepass").decode("utf-16-le", "surrogatepass")
     return joined.encode("utf-8", "replace").decode("utf-8")
+
+
+def null_where(condition: pa.Array, values: pa.Array) -> pa.Array:
+    # With a null scalar in place of the array, pyarrow 17 corrupts a slice of texts.
+    return pc.if_else(condition, pa.nulls(len(values), values.type), values) if condition.true_count else values

@@ -14,6 +14,7 @@ from kettle_bridge.engines.arrow.ascii_text import bytes_of
 from kettle_bridge.errors import KettleBridgeError
 from kettle_bridge.udfs.filters import lines
 from kettle_bridge.udfs.filters.cells import CellError, for_each, refuse
+from kettle_bridge.values.types import null_where
 
 Replacements = Sequence[tuple[bytes, bytes]]
 
@@ -37,7 +38,7 @@ class Format:
 
     def decode(self, cells: pa.Array, host: pa.DataType) -> pa.Array:
         missing = self._spells_null(cells)
-        cells = pc.if_else(missing, None, cells) if missing.true_count else cells
+        cells = null_where(missing, cells)
         if host == pa.binary():
             return self.decode_binary(cells)
         return self.decode_text(cells) if host == pa.string() else self.decode_other(cells)

@@ -21,6 +21,7 @@ from kettle_bridge.values.types import (
     NUMBER,
     STRING,
     TIMESTAMP,
+    null_where,
     storage_type,
     to_column,
     to_values,
@@ -148,4 +149,4 @@ def _plain_keys(holder: FieldHolder, values: Values) -> pa.Array | None:
     if holder.trim != "none" or holder.case_insensitive or is_padded(holder):
         return None
     has_empty = holder.environment.empty_is_null and pc.min(pc.binary_length(array)).as_py() == 0
-    return pc.if_else(pc.equal(array, ""), pa.scalar(None, pa.string()), array) if has_empty else array
+    return null_where(pc.equal(array, ""), array) if has_empty else array

@@ -12,7 +12,7 @@ from kettle_bridge.documents.database import Connection
 from kettle_bridge.jdk.numbers import round_double
 from kettle_bridge.values.conversion import to_string
 from kettle_bridge.values.fields import FieldHolder
-from kettle_bridge.values.types import BIGNUMBER, BINARY, BOOLEAN, DATE, INTEGER, NUMBER, STRING
+from kettle_bridge.values.types import BIGNUMBER, BINARY, BOOLEAN, DATE, INTEGER, NUMBER, STRING, null_where
 
 
 @dataclass(frozen=True)
@@ -55,7 +55,7 @@ def bind(values: pa.Array, holder: FieldHolder, connection: Connection) -> Bound
 
 def _strings(values: pa.Array, holder: FieldHolder) -> pa.Array:
     if holder.environment.empty_is_null and pc.min(pc.binary_length(values)).as_py() == 0:
-        values = pc.if_else(pc.equal(values, ""), pa.scalar(None, pa.string()), values)
+        values = null_where(pc.equal(values, ""), values)
     if holder.trim != "none" or holder.output_padding:
         return pa.array([None if text is None else to_string(text, holder) for text in values.to_pylist()], pa.string())
     return values

@@ -26,7 +26,7 @@ from kettle_bridge.connectors.databases.scripts import code_of, with_marks_repla
 from kettle_bridge.connectors.databases.text_cells import as_array, from_texts
 from kettle_bridge.documents.database import Connection
 from kettle_bridge.values.fields import FieldHolder
-from kettle_bridge.values.types import BINARY, BOOLEAN, DATE, TIMESTAMP
+from kettle_bridge.values.types import BINARY, BOOLEAN, DATE, TIMESTAMP, null_where
 
 _TYPES = {
     **dict.fromkeys((0, 246), "DECIMAL"),
@@ -278,8 +278,8 @@ class MySQL(Driver):
         behaviour = self._options.get("zeroDateTimeBehavior", "exception").lower()
         if behaviour == "exception" and not self.connection.url.startswith("jdbc:mariadb:"):
             return texts
-        instead = pa.scalar("0001-01-01" if behaviour == "round" else None, pa.string())
-        return pc.if_else(pc.starts_with(texts, "0000-00-00"), instead, texts)
+        is_zero = pc.starts_with(texts, "0000-00-00")
+        return pc.if_else(is_zero, "0001-01-01", texts) if behaviour == "round" else null_where(is_zero, texts)
 
     def _columns(self) -> list[SqlColumn]:
         if not self.native._result.field_count:

@@ -5,7 +5,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from kettle_bridge.connectors.row_files.cells import Spelling
-from kettle_bridge.values.types import BOOLEAN, DATE, INTEGER, NUMBER, TIMESTAMP, KettleType
+from kettle_bridge.values.types import BOOLEAN, DATE, INTEGER, NUMBER, TIMESTAMP, KettleType, null_where
 
 _PLAIN: dict[KettleType | None, str] = {
     BOOLEAN: "^(true|false)$",
@@ -40,7 +40,7 @@ def stripped(texts: pa.Array) -> pa.Array:
 
 def empty_as_null(texts: pa.Array) -> pa.Array:
     is_empty = pc.equal(pc.binary_length(texts), 0)
-    return pc.if_else(is_empty, pa.scalar(None, pa.string()), texts) if is_empty.true_count else texts
+    return null_where(is_empty, texts)
 
 
 def _pattern(kind: KettleType | None, spelling: Spelling) -> str | None:

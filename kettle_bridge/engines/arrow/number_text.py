@@ -11,6 +11,7 @@ from kettle_bridge.engines.arrow.decimals import Decimals, prints_shortest
 from kettle_bridge.engines.arrow.kernel import Partial
 from kettle_bridge.jdk.number_format import NumberFormat
 from kettle_bridge.jdk.number_mask import MalformedMaskError
+from kettle_bridge.values.types import null_where
 
 _POWERS = 10 ** np.arange(19, dtype=np.int64)
 # A double identifies any decimal of this many digits, and Java then prints that decimal.
@@ -85,11 +86,6 @@ def written_digits(
         suffix if suffix == negative_suffix else pc.if_else(negative, negative_suffix, suffix),
     ]
     return null_where(is_null, pc.binary_join_element_wise(*pieces, ""))
-
-
-def null_where(condition: pa.Array, values: pa.Array) -> pa.Array:
-    # With a null scalar in place of the array, pyarrow 17 corrupts a slice of texts.
-    return pc.if_else(condition, pa.nulls(len(values), values.type), values) if condition.true_count else values
 
 
 def escaped(text: str) -> str:

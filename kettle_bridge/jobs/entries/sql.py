@@ -28,7 +28,7 @@ def _resources(entry: Entry) -> Iterator[Resource]:
     connection = entry.options.text("connection")
     if _is_set(entry, "sqlfromfile"):
         yield Resource(Access.READ, "file", entry.text("sqlfilename"))
-        yield Resource(Access.WRITE, "sql", f"-- in {entry.text('sqlfilename')}", connection)
+        yield Resource(Access.WRITE, "sql", f"-- the statements of {entry.text('sqlfilename')}", connection)
     elif script := entry.options.text("sql"):
         yield Resource(Access.WRITE, "sql", _resolved(entry, script), connection)
 

@@ -8,7 +8,17 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from kettle_bridge.errors import UnsupportedError
-from kettle_bridge.values.types import BINARY, DATE, INTEGER, NUMBER, TIMESTAMP, KettleType, to_column, to_values
+from kettle_bridge.values.types import (
+    BINARY,
+    DATE,
+    INTEGER,
+    NUMBER,
+    TIMESTAMP,
+    KettleType,
+    null_where,
+    to_column,
+    to_values,
+)
 
 _SEPARATOR = "\x01"
 _LARGEST_EXACT = 2**53 - 1
@@ -39,7 +49,7 @@ def split_column(joined: str | None, nulls: list[int], length: int) -> pa.Array 
         return pieces
     is_null = np.zeros(length, bool)
     is_null[nulls] = True
-    return pc.if_else(is_null, None, pieces)
+    return null_where(is_null, pieces)
 
 
 def decoded(values: list[Any], kind: KettleType) -> pa.Array:

@@ -31,11 +31,20 @@ CREATE TABLE copy AS SELECT * FROM t WHERE n = 2; ALTER TABLE copy ADD UNIQUE (n
 FOR 'java.lang.Math.abs(long)'"""
 
 
-def run_sql(folder, sql, secret="the-password"):
+def run_steps(folder, *steps, secret="the-password"):
     variables = {"DIR": str(folder), "SECRET": secret, "KETTLE_BRIDGE_JDBC_JARS": jars("h2")}
-    ktr = Ktr([step("ExecSQL", connection="db", sql=sql)], [], connections=[CONNECTION])
+    ktr = Ktr(list(steps), list(pairwise(each["name"] for each in steps)), connections=[CONNECTION])
     execute(ktr.write(folder / "sql.ktr"), variables=variables, engine="arrow")
     return variables
+
+
+def run_sql(folder, sql, secret="the-password"):
+    return run_steps(folder, step("ExecSQL", connection="db", sql=sql), secret=secret)
+
+
+def written(folder):
+    run_steps(folder, table_input("SELECT * FROM copy ORDER BY n"), saving("copy"))
+    return "".join((folder / name).read_text(encoding="utf-8") for name in ("out", "copy"))
 
 
 def test_reading_writing_and_calling(oracle):
@@ -62,7 +71,7 @@ def test_reading_writing_and_calling(oracle):
         step(
             "DBJoin",
             connection="db",
-            sql="SELECT m, d, x FROM copy WHERE n = ?",
+            sql="SELECT m, d, x FROM t WHERE n = ?",
             parameter={"field": {"name": "n", "type": "Integer"}},
         ),
         saving("out"),
@@ -72,12 +81,12 @@ def test_reading_writing_and_calling(oracle):
     left = check_whole(
         oracle,
         with_error_hop(ktr, "Copy"),
-        observe=lambda folder: (folder / "out").read_text(encoding="utf-8"),
+        observe=written,
         set_up=lambda folder: run_sql(folder, TABLES),
         key=TABLES,
         timezone="Europe/Berlin",
     )
-    assert left["left"].count("\n") == 2
+    assert left["left"].count("\n") == 5
 
 
 def test_a_failed_run_is_rolled_back_and_shows_no_password(tmp_path):

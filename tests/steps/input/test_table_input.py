@@ -133,7 +133,7 @@ def test_options(database, oracle):
     ktr, outputs = reading(
         table_input("SELECT * FROM t ORDER BY s DESC; ", "limited", limit="${MOST}"),
         table_input("-- a note\nSELECT s FROM t WHERE n <= ${MOST} -- another", "variables", variables_active=True),
-        table_input("SELECT '${MOST} ?' AS a FROM t", "as it is"),
+        table_input("SELECT s FROM t WHERE length('${MOST} ?') = 9", "as it is"),
         table_input("SELECT s FROM t", "lazy", lazy_conversion_active=True),
         table_input("SELECT * FROM t WHERE n > 100", "empty"),
     )

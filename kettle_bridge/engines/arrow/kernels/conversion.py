@@ -6,7 +6,7 @@ from kettle_bridge.engines.arrow.date_reading import read_dates
 from kettle_bridge.engines.arrow.date_writing import written_dates
 from kettle_bridge.engines.arrow.decimals import prints_shortest
 from kettle_bridge.engines.arrow.kernel import Partial, kernel
-from kettle_bridge.engines.arrow.number_text import bare_numbers, null_where, padded, plain_numbers, written_numbers
+from kettle_bridge.engines.arrow.number_text import bare_numbers, padded, plain_numbers, written_numbers
 from kettle_bridge.jdk.date_format import DateFormat
 from kettle_bridge.jdk.number_format import NumberFormat
 from kettle_bridge.jdk.strings import WHITESPACE
@@ -23,6 +23,7 @@ from kettle_bridge.values.types import (
     STRING,
     TIMESTAMP,
     KettleType,
+    null_where,
     storage_type,
 )
 

@@ -10,8 +10,8 @@ from kettle_bridge.engines.arrow.batch import Data
 from kettle_bridge.engines.arrow.decimals import Decimals, largest
 from kettle_bridge.engines.arrow.kernel import Partial, decimal_kernel, kernel
 from kettle_bridge.engines.arrow.kernels.java import byte_slices, constants, replace_text
-from kettle_bridge.engines.arrow.number_text import null_where
 from kettle_bridge.plan.functions import formula
+from kettle_bridge.values.types import null_where
 
 _ASCII_SPACE = r"\t\n\x0b\x0c\r\x1c-\x20"
 

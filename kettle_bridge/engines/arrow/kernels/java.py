@@ -10,11 +10,11 @@ from kettle_bridge.engines.arrow.batch import Data
 from kettle_bridge.engines.arrow.kernel import Partial, kernel
 from kettle_bridge.engines.arrow.kernels import regex
 from kettle_bridge.engines.arrow.keys import flags
-from kettle_bridge.engines.arrow.number_text import null_where
 from kettle_bridge.errors import RowError, UnsupportedError
 from kettle_bridge.jdk.regex.pattern import compile_java
 from kettle_bridge.jdk.strings import CONTROLS_AND_SPACE
 from kettle_bridge.plan.functions import java
+from kettle_bridge.values.types import null_where
 
 _COMPARISONS = {
     "==": pc.equal,
