@@ -180,7 +180,7 @@ def _compare(database: Database, work: Work, scratch: Path, repeats: int) -> lis
     def pdi() -> float:
         if work.reads_all:
             return seconds(lambda: execute(path, timezone="UTC", engine="pdi"))
-        return pdi_alone_seconds(path, work.rows, pdi_count)
+        return pdi_alone_seconds(path, work.rows, pdi_count, sample_rows=pdi_count)
 
     if only_reads := work.reads_all or work.ktr.steps[1]["type"] == "DBLookup":
         reset()

@@ -62,12 +62,14 @@ GRAMMAR = {
         "t.slice(N, N);t.slice(N);(T).charAt(N);t.charAt(0) + t.charAt(1);(T).toUpperCase();t.toLowerCase();t.trim();"
         "t.replace('a', '-');t.replace(/[^a-z]+/g, '_');t.replace(/[,.]/g, '');t.replace(/\\s/g, '');t.split(',')[0];"
         "trim(T);upper(T);lower(N);lpad(T, '0', 4);rpad(N, ' ', 6);substr(T, 0, 2);replace(T, 'a', 'b', ',+', '');"
+        "initCap(T);substr(T, (N) % 3);substr(t, 1, (N) % 9);"
         "String(N);num2str(i, '#,##0.00');date2str(D, 'yyyy-MM-dd HH:mm');getVariable('V', 'none')",
     ],
     "N": [
         "x;i;b;0;1;2;-1;0.5",
         "(N + N);(N - N);N * N;N / N;(N % N);(- N);(C ? N : N);(C ? N : null);t.length;(T).length;t.indexOf(T);"
         "t.lastIndexOf('a');abs(N);floor(N);Math.ceil(N);Math.round(N);Math.max(N, N);Math.min(N, N);Math.sqrt(N);"
+        "indexOf(T, T);indexOf(s, ' ');"
         "parseInt(T);parseFloat(T);Number(N);year(D);month(D);quarter(D);week(D);dateDiff(D, D, 'd');"
         "dateDiff(D, D, 'm');str2num('1' + t);str2num(N + '0', '0.0')",
     ],

@@ -6,6 +6,9 @@ import pyarrow.compute as pc
 
 from kettle_bridge.engines.arrow.kernel import Partial
 
+# A character that starts with one of these bytes is two units in Java.
+PAIR_BYTES = bytes(range(0xF0, 0x100))
+
 
 def bytes_of(text: pa.Array) -> tuple[np.ndarray, np.ndarray]:
     """Where each row starts, from 0 and with the end after the last, and the bytes."""
@@ -20,6 +23,26 @@ def is_ascii(text: pa.Array) -> bool:
 
 def for_ascii_rows(text: pa.Array, values: pa.Array) -> pa.Array | Partial:
     return values if is_ascii(text) else Partial(values, pc.invert(pc.string_is_ascii(text)))
+
+
+def unless_holding(text: pa.Array, unusual: bytes, values: pa.Array) -> pa.Array | Partial:
+    """The values, for the rows that have none of these bytes."""
+    starts, data = bytes_of(text)
+    if data.max(initial=0) < min(unusual):
+        return values
+    marked = np.frombuffer(data.tobytes().translate(bytes(code in unusual for code in range(256))), np.bool_)
+    inexact = np.zeros(len(text), bool)
+    inexact[np.searchsorted(starts, np.flatnonzero(marked), side="right") - 1] = True
+    return Partial(values, pa.array(inexact)) if inexact.any() else values
+
+
+def character_counts(text: pa.Array) -> pa.Array:
+    return (pc.binary_length if is_ascii(text) else pc.utf8_length)(text).cast(pa.int64())
+
+
+def character_starts(data: np.ndarray) -> np.ndarray:
+    """Where each character starts, and the end after the last."""
+    return np.append(np.flatnonzero((data & 0xC0) != 0x80), len(data))
 
 
 def with_bytes(text: pa.Array, offsets: np.ndarray, data: bytes | np.ndarray) -> pa.Array:

@@ -9,9 +9,9 @@ import pyarrow.compute as pc
 from kettle_bridge.engines.arrow.batch import Data
 
 _LARGEST = 2**63 - 1
-_SAMPLE_ROWS = 65_536
+_FEW_ROWS, _SAMPLE_ROWS = 16_384, 65_536
 MOST_HASHED_AT_ONCE = 2**20
-# A sample that is more distinct than this comes from more than about a million values.
+# A sample that is more distinct than this comes from more than about 25 times as many values.
 _MOSTLY_DISTINCT = 0.98
 
 
@@ -56,7 +56,7 @@ def numbered(keys: Sequence[pa.Array], length: int) -> np.ndarray:
 
 
 def is_mostly_distinct(values: pa.Array | pa.ChunkedArray, share: float = _MOSTLY_DISTINCT) -> bool:
-    step = max(1, len(values) // _SAMPLE_ROWS)
+    step = max(min(8, 1 + len(values) // _FEW_ROWS), len(values) // _SAMPLE_ROWS)
     chunks = values.chunks if isinstance(values, pa.ChunkedArray) else [values]
     sample = pa.chunked_array([chunk.take(np.arange(0, len(chunk), step)) for chunk in chunks])
     return len(sample.unique()) > share * len(sample)

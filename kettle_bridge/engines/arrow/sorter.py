@@ -2,6 +2,7 @@
 
 from collections import deque
 from collections.abc import Collection, Iterable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import pyarrow as pa
@@ -127,8 +128,12 @@ class GroupSorter:
 
 
 def _in_batches(rows: Batch, order: np.ndarray) -> Iterator[Batch]:
-    for start in range(0, len(order), BATCH_ROWS):
-        yield from rebatch(rows_of(rows, order[start : start + BATCH_ROWS]))
+    """Gathering rows from all over memory is slow, so each core gathers a batch."""
+    parts, cores = [order[start : start + BATCH_ROWS] for start in range(0, len(order), BATCH_ROWS)], pa.cpu_count()
+    with ThreadPoolExecutor(cores, "kettle-bridge") as pool:
+        for at in range(0, len(parts), cores):
+            for batches in pool.map(lambda part: list(rebatch(rows_of(rows, part))), parts[at : at + cores]):
+                yield from batches
 
 
 def _last(rows: Batch) -> Batch:

@@ -3,6 +3,7 @@
 Character classes are spelt out, but only for the ranges of characters that the text is known to keep to.
 """
 
+import re
 import sys
 from collections.abc import Sequence
 from functools import lru_cache
@@ -79,7 +80,7 @@ def suits_regex_package(tree: Node) -> bool:
 
 
 def suits_re2(tree: Node) -> bool:
-    """Whether RE2 gives Java's matches on ASCII text without line breaks."""
+    """Whether RE2 gives Java's matches on text in its alphabet, apart from line breaks and word boundaries."""
     return not any(
         isinstance(node, (Reference, Enclosed))
         or _repeats_nothing(node)
@@ -146,7 +147,8 @@ def translate(node: Node, alphabet: Sequence[range] = (ASCII,), re2: bool = Fals
 
     match node:
         case Char(test, literal):
-            return _escaped(ord(literal)) if literal and (literal.isascii() or not re2) else _class(test, alphabet)
+            spelt = _escaped(ord(literal)) if literal and (literal.isascii() or not re2) else _class(test, alphabet)
+            return re.sub(r"\\U(\w{8})", r"\\x{\1}", spelt) if re2 else spelt
         case Series(parts):
             return "".join(map(inner, parts))
         case Choice(parts):

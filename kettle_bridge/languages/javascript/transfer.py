@@ -49,7 +49,7 @@ def split_column(joined: str | None, nulls: list[int], length: int) -> pa.Array 
         return pieces
     is_null = np.zeros(length, bool)
     is_null[nulls] = True
-    return null_where(is_null, pieces)
+    return null_where(pa.array(is_null), pieces)
 
 
 def decoded(values: list[Any], kind: KettleType) -> pa.Array:

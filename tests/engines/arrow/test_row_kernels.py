@@ -39,7 +39,9 @@ BIG, COUNT, SMALL, BYTES, NEAR, DIGITS = map(Column, (BIGNUMBER, BIGNUMBER, INTE
 MODERN = Column(DATE)
 PLAIN = 'aabAB 019_,.<&"\\\t\n\r\v\x00\x1f'
 VALUES = {
-    TEXT: [st.text(alphabet, max_size=7) for alphabet in (PLAIN, PLAIN + "éÉßÿµİıΣǅ\u0301\xa0\u2003٣ﬁ😀")],
+    TEXT: [
+        st.text(alphabet, max_size=7) for alphabet in (PLAIN, "ab éÉÅяЯσ\x85", PLAIN + "éÉßÿµİıΣǅ\u0301\xa0\u2003٣ﬁ😀")
+    ],
     WHOLE: [st.integers(-400, 400), st.sampled_from([0, -1, -(2**63), 2**63 - 1]) | st.integers(-(2**63), 2**63 - 1)],
     REAL: [
         st.floats(),
@@ -68,8 +70,9 @@ VALUES = {
     INDEX: [st.integers(0, 1)],
 }
 PATTERNS = (
-    r"[^0-9] \s+ a*? \w+ \b[ab] a\B ^. .$ (?m).$ (?s).{2} (?i)a|é \p{L}\p{Punct} (a|ab)(.) (.)(.*) (a)?b \Z".split()
-)
+    r"[^0-9] \s+ a*? \w+ \b[ab] a\B ^. .$ (?m).$ (?s).{2} (?i)a|é \p{L}\p{Punct} "
+    r"(a|ab)(.) (.)(.*) (a)?b (a)|(.*)b (é+|b)?(.*) \Z"
+).split()
 ZONE = {"timezone": "America/Sao_Paulo"}
 CALLS = [
     *(text.trim(TEXT, side=side) for side in ("left", "right", "both")),

@@ -5,11 +5,11 @@ from decimal import ROUND_DOWN
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from kettle_bridge.engines.arrow.ascii_text import for_ascii_rows
+from kettle_bridge.engines.arrow.ascii_text import character_counts, for_ascii_rows
 from kettle_bridge.engines.arrow.batch import Data
 from kettle_bridge.engines.arrow.decimals import Decimals, largest
 from kettle_bridge.engines.arrow.kernel import Partial, decimal_kernel, kernel
-from kettle_bridge.engines.arrow.kernels.java import byte_slices, constants, replace_text
+from kettle_bridge.engines.arrow.kernels.java import character_slices, constants, replace_text
 from kettle_bridge.plan.functions import formula
 from kettle_bridge.values.types import null_where
 
@@ -27,18 +27,18 @@ def middle(text: pa.Array, start: Decimals, length: Decimals, *, keep_whole: boo
     first, count = _counts(start), _counts(length)
     if first is None or count is None:
         return None
-    sizes, skipped = pc.binary_length(text), pc.subtract(first, 1)
+    sizes, skipped = character_counts(text), pc.subtract(first, 1)
     start, end = (pc.min_element_wise(each, sizes, skip_nulls=False) for each in (skipped, pc.add(skipped, count)))
-    return byte_slices(text, start, end, pc.and_(pc.greater_equal(start, 0), pc.greater_equal(end, 0)))
+    return character_slices(text, start, end, pc.and_(pc.greater_equal(start, 0), pc.greater_equal(end, 0)))
 
 
 @decimal_kernel(formula.rightmost)
 def rightmost(text: pa.Array, length: Decimals, *, keep_whole: bool) -> Partial | None:
-    count, sizes = _counts(length), pc.binary_length(text)
+    count, sizes = _counts(length), character_counts(text)
     if count is None:
         return None
     start = pc.max_element_wise(pc.subtract(sizes, count), 0, skip_nulls=False)
-    return byte_slices(text, start, sizes, pc.greater_equal(start, 0))
+    return character_slices(text, start, sizes, pc.greater_equal(start, 0))
 
 
 @kernel(formula.squeeze)

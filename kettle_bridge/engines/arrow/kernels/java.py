@@ -5,7 +5,14 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from kettle_bridge.engines.arrow.ascii_text import bytes_of, for_ascii_rows, is_ascii
+from kettle_bridge.engines.arrow.ascii_text import (
+    PAIR_BYTES,
+    bytes_of,
+    character_counts,
+    character_starts,
+    is_ascii,
+    unless_holding,
+)
 from kettle_bridge.engines.arrow.batch import Data
 from kettle_bridge.engines.arrow.kernel import Partial, kernel
 from kettle_bridge.engines.arrow.kernels import regex
@@ -90,19 +97,25 @@ def _parsed(text: pa.Array, pattern: str, kind: pa.DataType) -> Partial:
 
 @kernel(java.cut)
 def cut(text: pa.Array, start: pa.Array, end: pa.Array | None = None, *, keep_whole: bool) -> Partial:
-    sizes = pc.binary_length(text).cast(pa.int64())
+    sizes = character_counts(text)
     end = sizes if end is None else end
     fits = reduce(pc.and_, (pc.less_equal(*pair) for pair in ((0, start), (start, end), (end, sizes))))
-    return byte_slices(text, start, end, fits)
+    return character_slices(text, start, end, fits)
 
 
-def byte_slices(text: pa.Array, start: pa.Array, end: pa.Array, fits: pa.Array) -> Partial:
-    """For the ASCII rows in which the positions `fit` the text. Where `fits` is null, so is the result."""
-    fits = fits if is_ascii(text) else pc.and_(fits, pc.string_is_ascii(text))
-    first, last = (np.where(flags(fits), each.fill_null(0).to_numpy(), 0) for each in (start, end))
+def character_slices(text: pa.Array, start: pa.Array, end: pa.Array, fits: pa.Array) -> Partial:
+    """For the rows without surrogates in which the positions `fit` the text. Where `fits` is null, so is the result."""
+    if isinstance(checked := unless_holding(text, PAIR_BYTES, fits), Partial):
+        fits = pc.and_(fits, pc.invert(checked.inexact))
+    places = np.stack([np.where(flags(fits), each.fill_null(0).to_numpy(), 0) for each in (start, end)], axis=1)
     starts, data = bytes_of(text)
+    if is_ascii(text):
+        places = places + starts[:-1, None]
+    else:
+        characters = character_starts(data)
+        places = characters[places + np.searchsorted(characters, starts[:-1])[:, None]]
     # Each piece and each gap between two becomes a value, and the gaps are then dropped.
-    edges = np.append(np.stack([starts[:-1] + first, starts[:-1] + last], axis=1), starts[-1]).astype(np.int32)
+    edges = np.append(places, starts[-1]).astype(np.int32)
     both = pa.Array.from_buffers(pa.string(), 2 * len(text), [None, pa.py_buffer(edges), pa.py_buffer(data)])
     return Partial(both.take(pa.array(np.arange(0, len(both), 2), mask=flags(fits.is_null()))), pc.invert(fits))
 
@@ -117,7 +130,7 @@ def constants(*arguments: Data) -> list[Any] | None:
 def index_of(text: Data, part: Data, *start: Data) -> pa.Array | Partial | None:
     if start or not constants(part):
         return None
-    return for_ascii_rows(text, pc.find_substring(text, part.as_py()).cast(pa.int64()))
+    return _in_units(text, pc.find_substring(text, part.as_py()).cast(pa.int64()))
 
 
 @kernel(java.last_index_of, takes_scalars=True)
@@ -127,7 +140,17 @@ def last_index_of(text: Data, part: Data) -> pa.Array | Partial | None:
     wanted = part.as_py().encode()
     from_end = pc.find_substring(pc.binary_reverse(text.cast(pa.binary())), wanted[::-1]).cast(pa.int64())
     found = pc.subtract(pc.subtract(pc.binary_length(text), from_end), len(wanted))
-    return for_ascii_rows(text, pc.if_else(pc.less(from_end, 0), -1, found))
+    return _in_units(text, pc.if_else(pc.less(from_end, 0), -1, found))
+
+
+def _in_units(text: pa.Array, found: pa.Array) -> pa.Array | Partial:
+    """From positions in bytes. -1 stays."""
+    if is_ascii(text):
+        return found
+    (starts, data), places = bytes_of(text), found.fill_null(-1).to_numpy()
+    characters = character_starts(data)
+    counted = np.searchsorted(characters, starts[:-1] + places) - np.searchsorted(characters, starts[:-1])
+    return unless_holding(text, PAIR_BYTES, pa.array(np.where(places < 0, -1, counted), mask=flags(found.is_null())))
 
 
 @kernel(java.same_ignoring_case)

@@ -1,10 +1,11 @@
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from kettle_bridge.engines.arrow.ascii_text import character_counts
 from kettle_bridge.engines.arrow.date_reading import read_dates
 from kettle_bridge.engines.arrow.kernel import Partial, kernel
 from kettle_bridge.engines.arrow.kernels.conversion import parse_number
-from kettle_bridge.engines.arrow.kernels.java import byte_slices
+from kettle_bridge.engines.arrow.kernels.java import character_slices
 from kettle_bridge.jdk.number_format import NumberFormat
 from kettle_bridge.plan.functions import javascript
 
@@ -23,9 +24,9 @@ def number_text(number: pa.Array) -> Partial:
 
 @kernel(javascript.units_between)
 def units_between(text: pa.Array, start: pa.Array, end: pa.Array) -> Partial:
-    last = pc.min_element_wise(end, pc.binary_length(text), skip_nulls=False)
+    last = pc.min_element_wise(end, character_counts(text), skip_nulls=False)
     first = pc.min_element_wise(start, last, skip_nulls=False)
-    return byte_slices(text, first, last, pc.greater_equal(first, 0))
+    return character_slices(text, first, last, pc.greater_equal(first, 0))
 
 
 @kernel(javascript.replace_first)

@@ -2,7 +2,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from kettle_bridge.engines.arrow.ascii_text import bytes_of, with_bytes
+from kettle_bridge.engines.arrow.ascii_text import bytes_of, unless_holding, with_bytes
 from kettle_bridge.engines.arrow.batch import Data
 from kettle_bridge.engines.arrow.decimals import Decimals
 from kettle_bridge.engines.arrow.kernel import Partial, decimal_kernel, kernel
@@ -13,6 +13,8 @@ from kettle_bridge.values.types import INTEGER, STRING, KettleType
 
 # In UTF-8, every character from U+E000 on starts with this byte or a higher one.
 _FIRST_BYTE_PAST_SURROGATES = 0xEE
+# The first bytes of all but U+0000-017F and U+0380-04FF. There, Arrow's Unicode may be newer than Python's.
+_NEWER_LETTERS = bytes([*range(0xC6, 0xCE), *range(0xD4, 0x100)])
 _LOW_32_BITS = 2**32 - 1
 
 kernel(ordering.is_same, takes_scalars=True)(same)
@@ -35,10 +37,7 @@ def text_key(text: pa.Array) -> pa.Array | Partial:
 def caseless_key(text: pa.Array) -> pa.Array | Partial:
     if _highest_byte(text) < 0x80:
         return pc.ascii_lower(text)
-    # Beyond these blocks, Arrow's Unicode may be newer than Python's.
-    return Partial(
-        pc.utf8_lower(pc.utf8_upper(text)), pc.match_substring_regex(text, r"[^\x00-\x{17f}\x{370}-\x{52f}]")
-    )
+    return unless_holding(text, _NEWER_LETTERS, pc.utf8_lower(pc.utf8_upper(text)))
 
 
 @decimal_kernel(ordering.bignumber_key)

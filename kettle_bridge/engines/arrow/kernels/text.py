@@ -5,9 +5,18 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from kettle_bridge.engines.arrow.ascii_text import bytes_of, for_ascii_rows, is_ascii, with_bytes, without_bytes
+from kettle_bridge.engines.arrow.ascii_text import (
+    PAIR_BYTES,
+    bytes_of,
+    for_ascii_rows,
+    is_ascii,
+    unless_holding,
+    with_bytes,
+    without_bytes,
+)
 from kettle_bridge.engines.arrow.batch import Data
 from kettle_bridge.engines.arrow.kernel import Partial, kernel
+from kettle_bridge.jdk import strings
 from kettle_bridge.jdk.strings import WHITESPACE
 from kettle_bridge.plan.functions import text as functions
 
@@ -16,7 +25,6 @@ _TRIMS = {"left": "ltrim", "right": "rtrim", "both": "trim"}
 _DIGITS = b"0123456789"
 _NOT_DIGITS = bytes(code for code in range(256) if code not in _DIGITS)
 _IS_IN_WORD = np.array([code < 128 and (chr(code).isalnum() or chr(code) == "_") for code in range(256)])
-_FIRST_BYTE_OF_TWO_UNITS = 0xF0
 _END_OF_CYRILLIC = 0x530
 # Past this, the exact form decides whether the text would be too long.
 _MOST_PADDING = 1000
@@ -64,25 +72,19 @@ def concat(*texts: Data) -> pa.Array:
 
 @kernel(functions.length)
 def length(text: pa.Array) -> pa.Array | Partial:
-    return _for_single_units(text, pc.utf8_length(text).cast(pa.int64()))
+    return unless_holding(text, PAIR_BYTES, pc.utf8_length(text).cast(pa.int64()))
 
 
 @kernel(functions.substring)
 def substring(text: pa.Array, *, start: int, end: int | None = None) -> pa.Array | Partial:
-    return _for_single_units(text, pc.utf8_slice_codeunits(text, start, 2**31 if end is None else end))
+    return unless_holding(text, PAIR_BYTES, pc.utf8_slice_codeunits(text, start, 2**31 if end is None else end))
 
 
 @kernel(functions.pad)
 def pad(text: pa.Array, *, side: str, filler: str, size: int) -> pa.Array | Partial | None:
     if len(filler) != 1 or not filler.isascii() or not 0 <= size <= _MOST_PADDING:
         return None
-    return _for_single_units(text, (pc.utf8_lpad if side == "left" else pc.utf8_rpad)(text, size, filler))
-
-
-def _for_single_units(text: pa.Array, values: pa.Array) -> pa.Array | Partial:
-    if bytes_of(text)[1].max(initial=0) < _FIRST_BYTE_OF_TWO_UNITS:
-        return values
-    return Partial(values, pc.match_substring_regex(text, "[\U00010000-\U0010ffff]"))
+    return unless_holding(text, PAIR_BYTES, (pc.utf8_lpad if side == "left" else pc.utf8_rpad)(text, size, filler))
 
 
 @kernel(functions.contains)
@@ -129,6 +131,27 @@ def init_cap(text: pa.Array, *, language: str = "") -> pa.Array | Partial | None
     if language:
         return None
     (starts, small), (_, capital) = bytes_of(pc.ascii_lower(text)), bytes_of(pc.ascii_upper(text))
-    starts_word = np.append(True, ~_IS_IN_WORD[small])
+    in_word = _IS_IN_WORD[small]
+    wide = np.flatnonzero((small >= 0xC0) & (small < 0xE0))
+    codes = (small[wide].astype(np.int32) & 0x1F) << 6 | small[wide + 1] & 0x3F
+    is_letter, cases, awkward = _two_byte_letters()
+    in_word[wide] = in_word[wide + 1] = is_letter[codes]
+    starts_word = np.append(True, ~in_word)
     starts_word[starts] = True
-    return for_ascii_rows(text, with_bytes(text, starts, np.where(starts_word[:-1], capital, small)))
+    changed = np.where(starts_word[:-1], capital, small)
+    changed[wide], changed[wide + 1] = cases[starts_word[wide].astype(np.int8), codes].T
+    values = with_bytes(text, starts, changed)
+    return values if is_ascii(text) else Partial(values, pc.match_substring_regex(text, awkward))
+
+
+@cache
+def _two_byte_letters() -> tuple[np.ndarray, np.ndarray, str]:
+    """By code: whether it belongs in a word, and its bytes within and at the start of one. Then the other letters."""
+    is_letter, cases, awkward = np.zeros(0x800, bool), np.zeros((2, 0x800, 2), np.uint8), ""
+    for code in range(0x80, 0x800):
+        forms = [strings.init_cap("a" + chr(code))[1].encode(), strings.init_cap(chr(code)).encode()]
+        is_letter[code] = strings.init_cap(chr(code) + "a")[1] == "a"
+        if any(len(form) != 2 for form in forms):
+            awkward, forms = awkward + chr(code), [chr(code).encode()] * 2
+        cases[:, code] = list(map(list, forms))
+    return is_letter, cases, f"[{awkward}\u0800-\U0010ffff]"

@@ -51,7 +51,11 @@ class Library:
             "lower": partial(self.changed_text, partial(text.lower, language=language)),
             "lpad": partial(self.padded, "left"),
             "rpad": partial(self.padded, "right"),
+            "initCap": lambda value: self.changed_text(
+                partial(text.init_cap, language=language), row.whole_characters(row.text(value))
+            ),
             "substr": self.substr,
+            "indexOf": self.index_of,
             "replace": self.replaced,
             **{name: partial(self.of_number, change, math.nan) for name, change in unary.items()},
             **{f"Math.{name}": partial(self.of_number, change, 0) for name, change in unary.items()},
@@ -87,13 +91,27 @@ class Library:
         return self.changed_text(partial(text.pad, side=side, filler=filler.constant, size=size.constant), value)
 
     def substr(self, value: Value, start: Value, count: Value | None = None) -> Value:
-        positions = [start, count or number(2**30)]
-        require(all(each.expression.type is INTEGER and 0 <= each.constant <= 2**30 for each in positions))
+        first, size = self.position(start), self.position(count or number(2**30))
         source = self.row.text_or_null(value)
         source = replace(source, expression=self.row.stored(source.expression))
-        if start.constant:
-            self.row.leave_to_engine(compared("<", text.length(source.expression), start.expression))
-        return piece(self.row, source, start.expression, after(start.expression, positions[1].expression))
+        if not isinstance(first, Literal) or first.value:
+            self.row.leave_to_engine(compared("<", text.length(source.expression), first))
+        return piece(self.row, source, first, after(first, size))
+
+    def position(self, value: Value) -> Expression:
+        """Rows in which it is not a plain count are left to the engine."""
+        if isinstance(value.expression, Literal):
+            require(value.expression.type is INTEGER and 0 <= value.constant <= 2**30)
+            return value.expression
+        given, whole = self.row.stored(self.row.number(value, math.nan)), self.row.stored(integer(self.row, value))
+        in_range = both(compared(">=", whole, 0), compared("<=", whole, 2**30))
+        is_plain = self.row.stored(both(compared("==", given, whole), in_range))
+        self.row.leave_to_engine(negate(is_plain))
+        return self.row.stored(when(is_plain, whole, Literal(0, INTEGER)))
+
+    def index_of(self, value: Value, part: Value) -> Value:
+        texts = (self.row.whole_characters(self.row.text_or_null(each)).expression for each in (value, part))
+        return number(coalesce(java.index_of(*texts), Literal(-1, INTEGER)))
 
     def replaced(self, value: Value, *pairs: Value) -> Value:
         require(pairs and len(pairs) % 2 == 0)
