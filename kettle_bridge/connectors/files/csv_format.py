@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from functools import cached_property
 from typing import IO
@@ -62,7 +63,7 @@ class CsvFormat(FileFormat):
             has_header = self.header and not file.start
             progress.skipped_lines += has_header
             size = None if file.end is None else file.end - skipped
-            yield from self._chunks(file, stream, start[skipped:], size, places, has_header)
+            yield from _one_ahead(self._chunks(file, stream, start[skipped:], size, places, has_header))
 
     def _places(self, file: File, start: bytes) -> list[int]:
         """The field of each column, or -1. Those that no name matches take the remaining fields in order."""
@@ -255,3 +256,12 @@ def _enclosed_end(data: bytes, at: int, mark: bytes) -> tuple[int, bool, int]:
             return at, True, pairs
         pairs += 1
     return len(data), False, pairs
+
+
+def _one_ahead(chunks: Iterator[Chunk]) -> Iterator[Chunk]:
+    """Parses the next chunk while later steps work, or wait for a database."""
+    with ThreadPoolExecutor(1, "kettle-bridge") as pool:
+        coming = pool.submit(next, chunks, None)
+        while chunk := coming.result():
+            coming = pool.submit(next, chunks, None)
+            yield chunk

@@ -9,6 +9,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from kettle_bridge.engines.arrow.ascii_text import bytes_of
 from kettle_bridge.engines.arrow.date_reading import MONTH_STARTS
 from kettle_bridge.engines.arrow.kernel import Partial
 from kettle_bridge.errors import UnsupportedError
@@ -30,7 +31,7 @@ def written_dates(
     exact = (instants >= _FIRST) & (instants < _END)
     instants = np.where(exact, instants, 0)
     days, clock = np.divmod(instants + offsets_at(instants, format.calendar.zone), DAY)
-    months = np.searchsorted(MONTH_STARTS, days, "right") - 1
+    months, clock = np.searchsorted(MONTH_STARTS, days, "right") - 1, clock.astype(np.int32)
     numbers: dict[str, Callable[[], Any]] = {
         "y": lambda: months // 12 + 1600,
         **dict.fromkeys("ML", lambda: months % 12 + 1),
@@ -57,7 +58,30 @@ def written_dates(
             exact &= pieces[-1].is_valid().to_numpy(zero_copy_only=False)
     if all(isinstance(piece, str) for piece in pieces):
         return None
-    return Partial(pc.binary_join_element_wise(*pieces, ""), pa.array(~exact))
+    return Partial(_joined(pieces, len(instants)), pa.array(~exact))
+
+
+def _joined(pieces: list[str | pa.Array], length: int) -> pa.Array:
+    """Most masks give every row the same width, and filling a table of bytes is several times as fast as joining."""
+    columns = list(map(_of_one_width, pieces))
+    if any(column is None for column in columns):
+        return pc.binary_join_element_wise(*(p if isinstance(p, str) else p.cast(pa.string()) for p in pieces), "")
+    rows = np.empty(length, [(str(at), column.dtype) for at, column in enumerate(columns)])
+    for at, column in enumerate(columns):
+        rows[str(at)] = column
+    offsets = np.arange(length + 1, dtype=np.int32) * rows.itemsize
+    return pa.StringArray.from_buffers(length, pa.py_buffer(offsets), pa.py_buffer(rows.view(np.uint8)))
+
+
+def _of_one_width(piece: str | pa.Array) -> Any:
+    """Each row's bytes; None if their number differs from row to row."""
+    if isinstance(piece, str):
+        return np.frombuffer(piece.encode(), f"V{len(piece.encode())}") if piece else None
+    if not pa.types.is_dictionary(piece.type):
+        return None
+    starts, data = bytes_of(piece.dictionary)
+    widths = np.unique(np.diff(starts))
+    return data.view(f"V{widths[0]}").take(piece.indices.to_numpy()) if len(widths) == 1 and widths[0] else None
 
 
 def _zones(instants: np.ndarray, part: Part, format: DateFormat) -> pa.Array:
@@ -80,9 +104,8 @@ def _zone_on(day: int, format: DateFormat) -> str | None:
 def _spelt(numbers: np.ndarray, part: Part, format: DateFormat) -> pa.Array:
     """Names are numbered from 1."""
     if not part.is_number:
-        return pa.array(format.names_for(part)).take(numbers - 1)
+        return pa.DictionaryArray.from_arrays(numbers - 1, pa.array(format.names_for(part)), safe=False)
     numbers = numbers % 100 if part == ("y", 2) else numbers
     lowest, highest = numbers.min(initial=9999), numbers.max(initial=0)
-    return pc.ascii_lpad(pa.array(np.arange(lowest, highest + 1)).cast(pa.string()), part.width, "0").take(
-        numbers - lowest
-    )
+    texts = pc.ascii_lpad(pa.array(np.arange(lowest, highest + 1)).cast(pa.string()), part.width, "0")
+    return pa.DictionaryArray.from_arrays(numbers - lowest, texts, safe=False)

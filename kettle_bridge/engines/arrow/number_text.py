@@ -80,12 +80,13 @@ def written_digits(
     negative = pa.array(is_negative)
     (prefix, suffix), (negative_prefix, negative_suffix) = format.affixes
     pieces = [
-        pc.if_else(negative, negative_prefix, prefix),
+        pc.if_else(negative, negative_prefix, prefix) if negative.true_count else prefix,
         _integer_digits(wholes, format, shows_zero=(fractions == 0) & (layout.least_fractions == 0)),
         *_fraction_digits(fractions, format),
         suffix if suffix == negative_suffix else pc.if_else(negative, negative_suffix, suffix),
     ]
-    return null_where(is_null, pc.binary_join_element_wise(*pieces, ""))
+    pieces = [piece for piece in pieces if not isinstance(piece, str) or piece]
+    return null_where(is_null, pc.binary_join_element_wise(*pieces, "") if pieces[1:] else pieces[0])
 
 
 def escaped(text: str) -> str:

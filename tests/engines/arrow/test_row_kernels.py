@@ -71,7 +71,7 @@ VALUES = {
 }
 PATTERNS = (
     r"[^0-9] \s+ a*? \w+ \b[ab] a\B ^. .$ (?m).$ (?s).{2} (?i)a|é \p{L}\p{Punct} "
-    r"(a|ab)(.) (.)(.*) (a)?b (a)|(.*)b (é+|b)?(.*) \Z"
+    r"(a|ab)(.) (.)(.*) (a)?b (a)|(.*)b (é+|b)?(.*) (b+)|(a)(.*) \Z"
 ).split()
 ZONE = {"timezone": "America/Sao_Paulo"}
 CALLS = [

@@ -13,7 +13,7 @@ from kettle_bridge.engines.arrow.ascii_text import is_ascii, unless_holding, wit
 from kettle_bridge.engines.arrow.kernel import Partial, kernel
 from kettle_bridge.engines.arrow.kernels.logic import make_list
 from kettle_bridge.jdk.regex.pattern import JavaPattern, compile_java
-from kettle_bridge.jdk.regex.syntax import Anchor, Char, Choice, Group, Repeat, descendants, width
+from kettle_bridge.jdk.regex.syntax import Anchor, Char, Choice, Group, Repeat, Series, descendants, width
 from kettle_bridge.jdk.regex.translation import ASCII, suits_re2, translate
 from kettle_bridge.plan.functions import regex as functions
 from kettle_bridge.values.types import null_where
@@ -47,10 +47,12 @@ def match_groups(text: pa.Array, *, pattern: str, flags: str = "") -> pa.Array |
     found, inexact = result if isinstance(result, Partial) else (result, pa.repeat(False, len(text)))
     groups = found.flatten()
     # Arrow gives empty text for a group that took no part.
+    are_empty = [pc.equal(each, "").fill_null(False) for each in groups]
     for group in optional:
-        is_empty = pc.equal(groups[group.number - 1], "").fill_null(False)
-        groups[group.number - 1] = null_where(is_empty, groups[group.number - 1])
-        inexact = inexact if width(group)[0] else pc.or_(inexact, is_empty)
+        witness = _witness(compiled, group)
+        is_absent = are_empty[(witness or group).number - 1]
+        groups[group.number - 1] = null_where(is_absent, groups[group.number - 1])
+        inexact = inexact if witness else pc.or_(inexact, is_absent)
     lists = make_list(*groups)
     return Partial(pa.ListArray.from_arrays(lists.offsets, lists.values, mask=found.is_null()), inexact)
 
@@ -127,3 +129,9 @@ def _optional_groups(compiled: JavaPattern) -> set[Group] | None:
             return None
         found |= groups if isinstance(node, (Choice, Repeat)) else set()
     return found
+
+
+def _witness(compiled: JavaPattern, group: Group) -> Group | None:
+    """A group that holds text exactly when this one takes part: itself, or one beside it."""
+    series = (node.parts for node in descendants(compiled.tree) if isinstance(node, Series) and group in node.parts)
+    return next((each for each in (group, *next(series, ())) if isinstance(each, Group) and width(each)[0]), None)

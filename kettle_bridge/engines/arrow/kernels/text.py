@@ -89,12 +89,17 @@ def pad(text: pa.Array, *, side: str, filler: str, size: int) -> pa.Array | Part
 
 @kernel(functions.contains)
 def contains(text: pa.Array, *, part: str) -> pa.Array:
-    return pc.match_substring(text, part)
+    return pc.match_substring(text, part) if _occurs(part, text) else pc.less(pc.binary_length(text), 0)
 
 
 @kernel(functions.replace)
 def replace(text: pa.Array, *, old: str, new: str) -> pa.Array:
-    return pc.replace_substring(text, old, new)
+    return pc.replace_substring(text, old, new) if _occurs(old, text) else text
+
+
+def _occurs(part: str, text: pa.Array) -> bool:
+    """One search through all rows is far quicker than one in each."""
+    return part.encode() in bytes_of(text)[1].tobytes()
 
 
 @kernel(functions.digits_only)
@@ -134,7 +139,7 @@ def init_cap(text: pa.Array, *, language: str = "") -> pa.Array | Partial | None
     in_word = _IS_IN_WORD[small]
     wide = np.flatnonzero((small >= 0xC0) & (small < 0xE0))
     codes = (small[wide].astype(np.int32) & 0x1F) << 6 | small[wide + 1] & 0x3F
-    is_letter, cases, awkward = _two_byte_letters()
+    is_letter, cases, awkward = _two_byte_letters(int(codes.max(initial=0)) | 0x7F)
     in_word[wide] = in_word[wide + 1] = is_letter[codes]
     starts_word = np.append(True, ~in_word)
     starts_word[starts] = True
@@ -145,10 +150,10 @@ def init_cap(text: pa.Array, *, language: str = "") -> pa.Array | Partial | None
 
 
 @cache
-def _two_byte_letters() -> tuple[np.ndarray, np.ndarray, str]:
+def _two_byte_letters(last: int) -> tuple[np.ndarray, np.ndarray, str]:
     """By code: whether it belongs in a word, and its bytes within and at the start of one. Then the other letters."""
     is_letter, cases, awkward = np.zeros(0x800, bool), np.zeros((2, 0x800, 2), np.uint8), ""
-    for code in range(0x80, 0x800):
+    for code in range(0x80, last + 1):
         forms = [strings.init_cap("a" + chr(code))[1].encode(), strings.init_cap(chr(code)).encode()]
         is_letter[code] = strings.init_cap(chr(code) + "a")[1] == "a"
         if any(len(form) != 2 for form in forms):
