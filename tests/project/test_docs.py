@@ -57,6 +57,7 @@ def project(tmp_path):
 
 
 @pytest.mark.parametrize("name", sorted(set(PAGES) - NOT_FOLLOWED_ALONE))
+@pytest.mark.slow
 def test_the_code_on_a_page_runs(project, name):
     follow(PAGES[name].read_text(encoding="utf-8"), project)
 

@@ -67,6 +67,7 @@ def test_the_example_overwrites_nothing(tmp_path, capsys):
 
 
 @pytest.mark.parametrize("source", ["from_wheel", "from_git"])
+@pytest.mark.slow
 def test_the_three_commands_run(request, tmp_path, source):
     python = request.getfixturevalue(source)
     (packages,) = python.parents[1].glob("lib/*/site-packages")

@@ -94,6 +94,7 @@ def all_outputs(path, options, capfd, caplog):
 
 
 @pytest.mark.parametrize("seed", range(10))
+@pytest.mark.slow
 def test_a_variable(tmp_path, capfd, caplog, address, seed):
     secret = generated(seed)
     name, value = list(ways_to_give(secret, address))[seed % 5]

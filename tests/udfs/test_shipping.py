@@ -14,6 +14,8 @@ from tests.support.queries import lookup
 from tests.support.steps import change_type, constant, sequence
 from tests.udfs.support import FULLNAME, bare_python, error_of, message_of, output_of
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.fixture(scope="module")
 def worker(tmp_path_factory):

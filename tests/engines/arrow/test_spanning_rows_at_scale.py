@@ -69,6 +69,7 @@ def rows_of(ktr, folder, batch_rows=None):
 
 @pytest.mark.parametrize("name", CHAINS)
 @pytest.mark.parametrize("most_bytes", [12, 200])
+@pytest.mark.slow
 def test_small_limits_give_the_same_rows(tmp_path, monkeypatch, name, most_bytes):
     expected = rows_of(CHAINS[name], tmp_path)
     for module in (buffer, measures, join, merge_join_runner, sorted_merge, sorter, window):
@@ -83,6 +84,7 @@ def test_small_limits_give_the_same_rows(tmp_path, monkeypatch, name, most_bytes
 
 @pytest.mark.parametrize("name", CHAINS)
 @pytest.mark.parametrize("limit", [10_000, 60_000])
+@pytest.mark.slow
 def test_spilling_gives_the_same_rows(tmp_path, monkeypatch, name, limit):
     expected = rows_of(CHAINS[name], tmp_path)
     monkeypatch.setattr(memory, "default_limit", lambda: limit)

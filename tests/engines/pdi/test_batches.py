@@ -61,6 +61,7 @@ def comparable(column):
 
 
 @given(st.lists(st.tuples(*(st.none() | values for values in VALUES.values())), max_size=140), st.integers(0, 9))
+@pytest.mark.server
 def test_every_type_and_null_crosses_unchanged(echo, rows, skipped):
     columns = [
         pa.array([row[at] for row in rows], batches.TYPES[kind][1]).slice(min(skipped, len(rows)))

@@ -15,6 +15,8 @@ from kettle_bridge.engines.pdi.jvm import JavaError, Jvm
 from tests.engines.pdi.support import NUMBERS, ends_soon, load, plain_jvm, text_step
 from tests.support.ktr import chain
 
+pytestmark = pytest.mark.server
+
 STUBBORN = """
 public class Stubborn extends Thread {
   public void run() { while (true) Thread.yield(); }
