@@ -1,5 +1,7 @@
 """`RunKettleTrans` against hand-written Spark, reading Parquet."""
 
+import os
+import sys
 from argparse import Namespace
 from collections.abc import Callable, Iterator
 from functools import partial
@@ -18,6 +20,7 @@ _FILES = 4
 
 
 def session(settings: dict[str, str] | None = None) -> SparkSession:
+    os.environ.setdefault("PYSPARK_PYTHON", sys.executable)
     options = {
         "spark.driver.host": "127.0.0.1",
         "spark.ui.enabled": "false",
