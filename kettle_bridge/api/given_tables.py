@@ -9,9 +9,6 @@ from typing import Any
 import pyarrow as pa
 
 from kettle_bridge.api.pandas_frames import from_frame, is_frame
-from kettle_bridge.connectors.row_files.csv_reader import read_csv
-from kettle_bridge.connectors.row_files.jsonl_reader import read_jsonl
-from kettle_bridge.connectors.row_files.text_tables import ReadOptions
 from kettle_bridge.engines.host_table import HostTable
 from kettle_bridge.errors import KettleBridgeError
 from kettle_bridge.jdk.environment import Environment
@@ -25,6 +22,10 @@ class TextFile:
     path: Path
 
     def typed_as(self, types: Mapping[str, KettleType], environment: Environment) -> HostTable:
+        from kettle_bridge.connectors.row_files.csv_reader import read_csv
+        from kettle_bridge.connectors.row_files.jsonl_reader import read_jsonl
+        from kettle_bridge.connectors.row_files.text_tables import ReadOptions
+
         read = read_jsonl if self.path.suffix.lower() in (".jsonl", ".ndjson", ".json") else read_csv
         return HostTable(
             read(self.path, self.path.name, ReadOptions(types=types, timezone=environment.timezone)).read_all()

@@ -6,6 +6,7 @@ import sys
 from tests.steps.expression_samples import computing
 from tests.steps.javascript_samples import javascript
 from tests.support.ktr import Ktr, step
+from tests.udfs.support import FULLNAME
 
 PROGRAM = """
 import csv, decimal, locale, logging, os, signal, sys, threading, time, warnings
@@ -52,3 +53,14 @@ def test_running_and_lineage_leave_the_process_as_it_was(tmp_path):
     Ktr([reader, step("Dummy", "Out")], [("In", "Out")]).write(tmp_path / "whole.ktr")
     done = subprocess.run([sys.executable, "-c", PROGRAM], cwd=tmp_path, capture_output=True, text=True)
     assert done.stdout == "[]\n", done.stderr
+
+
+def test_a_run_imports_only_the_steps_that_it_uses():
+    program = (
+        "import sys, pyarrow as pa; from kettle_bridge import Transformation;"
+        "Transformation.load(sys.argv[1]).run(pa.table({'firstname': ['a'], 'lastname': ['b']}));"
+        "print(*sys.modules)"
+    )
+    modules = subprocess.check_output([sys.executable, "-c", program, FULLNAME], text=True).split()
+    assert "kettle_bridge.steps.transform.calculator" in modules
+    assert "kettle_bridge.steps.output.table_output" not in modules

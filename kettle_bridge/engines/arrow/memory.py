@@ -36,7 +36,7 @@ def default_limit() -> int:
 class Memory(Participant):
     def __init__(self, limit: int | None = None) -> None:
         # Sorting or grouping rows takes up to three times their size on top, and the interpreter needs room too.
-        self.budget = (limit or default_limit()) // 5
+        self.budget = (limit or default_limit()) // 6
         self._held: dict[object, int] = {}
         self._files: list[SpillFile] = []
 
