@@ -16,7 +16,7 @@ from kettle_bridge.plan.expressions import Column
 from kettle_bridge.plan.operators import SortKey
 from kettle_bridge.values.types import INTEGER
 
-MOST_RUNS_MERGED = 64
+MOST_RUNS_MERGED = 96  # one round of merging then sorts about fifteen times the memory limit
 
 Run = deque[Spilled]
 
