@@ -1,6 +1,6 @@
 """One day of examples/warehouse into an empty PostgreSQL, by `kettle-bridge kitchen` and by kitchen.sh.
 
-Each is a command of its own, timed once from start to end, so start-up counts. The facts are a tenth of --rows. Both
+Each is a command of its own, timed from start to end, so start-up counts. The facts are a tenth of --rows. Both
 must leave the same tables.
 """
 
@@ -8,9 +8,10 @@ import os
 import subprocess
 import sys
 from argparse import Namespace
+from functools import partial
 from pathlib import Path
 
-from benchmarks.measuring import Comparison, require_same, seconds
+from benchmarks.measuring import ENVIRONMENT, Comparison, best, require_same, seconds
 from benchmarks.report import speed_table
 from tests.support.database_servers import PostgreSQL
 from tests.support.databases import Database, serving
@@ -25,15 +26,20 @@ _CONTENT = (
 def measure(scratch: Path, arguments: Namespace) -> str:
     facts, kitchen = arguments.rows // 10, Path(os.environ["KETTLE_HOME"], "kitchen.sh")
     write_sources(scratch, 1, facts)
-    times, contents = [], []
+    contents = set()
     with serving(PostgreSQL(durable=True)) as server:
         database = Database("postgresql", server)
-        for command in ([sys.executable, "-m", "kettle_bridge", "kitchen", "--engine", "arrow"], [kitchen]):
+
+        def load(*command: object) -> float:
             job = _with_values(copy_for(database, scratch / "job"), database.reset("SELECT 1"))
             words = [*command, f"-file={job}", f"-param:WORK={scratch}", "-level=Error"]
-            times.append(seconds(lambda words=words: subprocess.run(words, check=True, stdout=subprocess.DEVNULL)))
-            contents.append(database.run(_CONTENT))
-    require_same(contents[0] == contents[1], "warehouse")
+            taken = seconds(partial(subprocess.run, words, check=True, stdout=subprocess.DEVNULL, env=ENVIRONMENT))
+            contents.add(tuple(database.run(_CONTENT)))
+            return taken
+
+        ours = partial(load, sys.executable, "-m", "kettle_bridge", "kitchen", "--engine", "arrow")
+        times = best(arguments.repeats, ours, partial(load, kitchen))
+    require_same(len(contents) == 1, "warehouse")
     subject = f"The example warehouse, {facts:,} facts"
     return speed_table([Comparison(subject, "Kitchen", facts / times[0], facts / times[1], 5)])
 
