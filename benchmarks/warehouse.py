@@ -26,14 +26,15 @@ _CONTENT = (
 def measure(scratch: Path, arguments: Namespace) -> str:
     facts, kitchen = arguments.rows // 10, Path(os.environ["KETTLE_HOME"], "kitchen.sh")
     write_sources(scratch, 1, facts)
-    contents = set()
+    # Kitchen makes a .kettle folder in KETTLE_HOME, which would then hide the user's own.
+    contents, environment = set(), {name: value for name, value in ENVIRONMENT.items() if name != "KETTLE_HOME"}
     with serving(PostgreSQL(durable=True)) as server:
         database = Database("postgresql", server)
 
         def load(*command: object) -> float:
             job = _with_values(copy_for(database, scratch / "job"), database.reset("SELECT 1"))
             words = [*command, f"-file={job}", f"-param:WORK={scratch}", "-level=Error"]
-            taken = seconds(partial(subprocess.run, words, check=True, stdout=subprocess.DEVNULL, env=ENVIRONMENT))
+            taken = seconds(partial(subprocess.run, words, check=True, stdout=subprocess.DEVNULL, env=environment))
             contents.add(tuple(database.run(_CONTENT)))
             return taken
 
