@@ -54,10 +54,7 @@ class SubPlan:
         drops_order: bool = False,
     ) -> None:
         origin = (*inputs, *operators)[0].origin
-        self.operators = operators
-        self.follows_database = any(
-            resource.connection for each in upstream_of(inputs) for resource in getattr(each, "resources", ())
-        )
+        self.operators, self._feeders = operators, tuple(inputs)
         self.inputs = {str(at): rows for at, rows in enumerate(inputs.values())}
         sources = [Source(origin, name, rows.columns) for name, rows in self.inputs.items()]
         self._counterpart: dict[Operator, Operator] = dict(zip(inputs, sources, strict=True))
@@ -77,6 +74,10 @@ class SubPlan:
     def run(self, context: BuildContext) -> PlanRun:
         return PlanRun(replace(self.plan, memory_limit=context.memory_limit))
 
+    def follows_database(self) -> bool:
+        earlier = upstream_of(self._feeders)
+        return any(resource.connection for each in earlier for resource in getattr(each, "resources", ()))
+
     def rows_counted(self, counts: Counts) -> dict[Operator, int]:
         return {each: counts.get(str(at), StepCounts()).written for at, each in enumerate(self._counterpart)}
 
@@ -88,7 +89,7 @@ def run_on_executors(context: BuildContext, part: SubPlan, tally: Tally | None, 
     is_stable = all(map(is_repeatable, part.operators))
     run, session = part.run(context), tally.session if tally else None
     # Without a tally the earlier stages have not run yet, so their Dates may have lost microseconds.
-    lost = session.lost_microseconds if session else part.follows_database
+    lost = session.lost_microseconds if session else part.follows_database()
     results = map_partitions(context, run, inputs, part.outputs, whole, is_stable, counts, session, lost)
     if tally and counts is not None:
         tally.rows |= part.rows_counted(counts)
