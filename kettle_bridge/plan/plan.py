@@ -62,17 +62,18 @@ class Plan:
         return needed
 
 
-def upstream_of(roots: Iterable[Operator]) -> tuple[Operator, ...]:
-    """The roots and all that feeds them, inputs before their readers."""
-    ordered: dict[Operator, None] = {}
+def upstream_of(roots: Iterable[Operator], until: Iterable[Operator] = ()) -> tuple[Operator, ...]:
+    """The roots and all that feeds them, inputs before their readers. It goes no further back than `until`."""
+    ordered: dict[Operator, None] = dict.fromkeys(until)
+    skipped = len(ordered)
     pending = list(roots)[::-1]
     while pending:
         waiting = [feeder for feeder in pending[-1].inputs if feeder not in ordered]
-        if waiting:
+        if waiting and pending[-1] not in ordered:
             pending += reversed(waiting)
         else:
             ordered.setdefault(pending.pop())
-    return tuple(ordered)
+    return tuple(ordered)[skipped:]
 
 
 def liveness(plan: Plan) -> dict[Operator, frozenset[Column]]:

@@ -219,7 +219,8 @@ def union(streams: Sequence[Stream], origin: Origin, in_turn: bool = False) -> S
         sources = tuple(field.column for field in twins)
         column = sources[0] if len(set(sources)) == 1 else Column(twins[0].type, twins[0].name)
         columns[column] = sources
-        fields.append(Field(twins[0].holder, column))
+        was_timestamp = any(field.holder.was_timestamp for field in twins)
+        fields.append(Field(twins[0].holder.changed(was_timestamp=True) if was_timestamp else twins[0].holder, column))
     branches = tuple(stream.operator for stream in streams)
     return Stream(Union(origin, branches, columns, None if in_turn else _fork_of(branches)), tuple(fields), origin)
 

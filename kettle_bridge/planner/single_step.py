@@ -1,18 +1,19 @@
 """Plans one step: its definition and its error hop."""
 
 from collections.abc import Callable, Collection, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 
 from kettle_bridge.documents.settings import Settings
 from kettle_bridge.documents.transformation import TransformationDocument
-from kettle_bridge.errors import KettleBridgeError, RowError, UnknownFieldError, UnsupportedError
+from kettle_bridge.errors import KettleBridgeError, Origin, RowError, UnknownFieldError, UnsupportedError
 from kettle_bridge.plan.lazy import converted_again
 from kettle_bridge.plan.operators import Operator
 from kettle_bridge.plan.stream import Stream
 from kettle_bridge.planner.copies import check_copies, check_placement, copies_of
 from kettle_bridge.planner.error_hops import route_errors
 from kettle_bridge.planner.java_properties import check_java_properties
+from kettle_bridge.planner.microseconds import Microseconds
 from kettle_bridge.planner.nesting import Nesting
 from kettle_bridge.steps.context import Routed, Step
 from kettle_bridge.steps.registry import find_step_type
@@ -99,7 +100,17 @@ def plan_step(
     )
     if copies_of(document, name, settings) > 1:
         check_copies(origin, list(incoming.values()), planned.ends)
-    return planned
+    return _with_microseconds(origin, planned)
+
+
+def _with_microseconds(origin: Origin, planned: PlannedStep) -> PlannedStep:
+    microseconds = Microseconds(origin, planned.incoming.values(), planned.ends)
+    return replace(
+        planned,
+        written=microseconds.marked(planned.written),
+        targets=planned.targets and {name: microseconds.marked(rows) for name, rows in planned.targets.items()},
+        effects=(*planned.effects, *microseconds.checks()),
+    )
 
 
 def plan_assuming(

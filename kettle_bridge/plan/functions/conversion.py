@@ -65,8 +65,8 @@ def parse_timestamp(text: str, *, format: DateFormat) -> int | None:
 def whole_milliseconds(instant: int, *, field: str) -> int:
     if instant % 1000:
         raise UnsupportedError(
-            f"field '{field}' is a Date made from a Timestamp with microseconds, which only PDI keeps; "
-            "leave it a Timestamp",
+            f"field '{field}' is a Timestamp with microseconds that reaches the database as a Date, in which only PDI "
+            "keeps them; leave it a Timestamp, and switch on 'Supports the timestamp data type' in the connection",
             "microseconds in a Date",
         )
     return instant

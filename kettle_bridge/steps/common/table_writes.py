@@ -9,17 +9,15 @@ from kettle_bridge.connectors.database_writes.program import TableProgram
 from kettle_bridge.connectors.database_writes.technical_keys import KeySource
 from kettle_bridge.documents.database import Connection
 from kettle_bridge.documents.element import to_int
-from kettle_bridge.plan.expressions import Call, Column, Expression, Literal, when
-from kettle_bridge.plan.functions.conversion import whole_milliseconds
+from kettle_bridge.plan.expressions import Column, Expression, Literal, when
 from kettle_bridge.plan.functions.logic import fail, is_not_null
-from kettle_bridge.plan.grouping import definition_of
 from kettle_bridge.plan.operators import Lookup, Write
 from kettle_bridge.plan.resources import Access, Resource
 from kettle_bridge.plan.stream import Field, Stream
 from kettle_bridge.steps.common.databases import connection_of
 from kettle_bridge.steps.context import Step
 from kettle_bridge.values.fields import FieldHolder, unused_name
-from kettle_bridge.values.types import INTEGER, STRING, TIMESTAMP, DataType, KettleType
+from kettle_bridge.values.types import INTEGER, STRING, DataType, KettleType
 
 Pairs = list[tuple[str, str]]  # fields, each with the column that it is written to
 
@@ -45,21 +43,7 @@ class Arguments:
         if field not in self._positions:
             self._positions[field] = len(self.fields)
             self.fields.append(field)
-            if field.holder.was_timestamp and not field.holder.from_database:
-                self._refuse_microseconds(field)
         return self._positions[field]
-
-    def _refuse_microseconds(self, field: Field) -> None:
-        """A Date made from a Timestamp keeps them in PDI, and they reach the table."""
-        conversion = definition_of(self.rows, field.value) if isinstance(field.value, Column) else None
-        if isinstance(conversion, Call) and conversion.arguments[0].type is TIMESTAMP:
-            self.rows, _ = self.rows.compute(whole_milliseconds(conversion.arguments[0], field=field.name))
-        elif not isinstance(conversion, Literal):
-            raise self.step.unsupported(
-                f"field '{field.name}' is a Date made from a Timestamp, whose microseconds only PDI keeps; "
-                "leave it a Timestamp",
-                "microseconds in a Date",
-            )
 
     def named(self, name: str | None) -> int:
         return self.add(self.rows[name])

@@ -16,7 +16,7 @@ from kettle_bridge.steps.registry import step_type
 from kettle_bridge.steps.traits import Trait
 from kettle_bridge.values.fields import FieldHolder, new_field, position_of, retyped, unused_name
 from kettle_bridge.values.java_messages import READABLE_TYPES
-from kettle_bridge.values.types import BOOLEAN, DATE, INTEGER, STRING, TIMESTAMP
+from kettle_bridge.values.types import BOOLEAN, INTEGER, STRING, TIMESTAMP
 
 _ERROR_CODE = "SELECT001"
 _UNCHANGED = -2
@@ -107,7 +107,6 @@ def _change_holder(step: Step, holders: list[FieldHolder], change: Element) -> N
     if kind and kind != holder.type:
         uses_defaults = step.environment.flag("KETTLE_COMPATIBILITY_SELECT_VALUES_TYPE_CHANGE_USES_TYPE_DEFAULTS")
         holder = new_field(name, kind, step.environment) if uses_defaults else retyped(holder, kind)
-        holder = holder.changed(was_timestamp=(holders[at].type, kind) == (TIMESTAMP, DATE))
         free_name = name if free_name == name else unused_name(name, [*others, free_name])
     # When the new name is taken, Kettle makes the other changes to a copy that it has thrown away.
     holders[at] = holder.changed(name=free_name, **(_sizes(change) | _formats(change) if free_name == name else {}))
