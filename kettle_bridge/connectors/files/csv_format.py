@@ -158,15 +158,21 @@ class CsvFormat(FileFormat):
                 break
             if problem:
                 raise file.error(problem)
-            if self.gzip and not re.fullmatch(self._ordinary_lines.encode() + rb"[\r\n]?", data[start:end]):
+            if self.gzip and self._gzip_misreads(data[start:end], width):
                 raise file.unsupported(
-                    "GZIP CSV Input misreads stray enclosures, blank lines and a last line without a line end. "
-                    "Use Text File Input",
+                    "GZIP CSV Input misreads stray enclosures, blank lines, a separator after the last field and a "
+                    "last line without a line end. Use Text File Input",
                     "irregular GZIP CSV",
                 )
             rows.append(cells)
             start = min(end, len(data))
         return rows, start
+
+    def _gzip_misreads(self, line: bytes, width: int) -> bool:
+        """After a separator that follows the last field, it steps over the line feed and drops the next line."""
+        if not re.fullmatch(self._ordinary_lines.encode() + rb"[\r\n]?", line):
+            return True
+        return line.rstrip(b"\n").endswith(self._marks[0]) and len(self._row(line, 0, width + 2)[0]) == width + 1
 
     def _row(self, data: bytes, start: int, width: int) -> tuple[list[bytes], int, str | None]:
         """Kettle's `readOneRow`: the values, where the next row starts, and what Kettle fails on."""

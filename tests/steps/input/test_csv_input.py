@@ -1,5 +1,6 @@
 import gzip
 import random
+from contextlib import suppress
 
 import pytest
 
@@ -100,8 +101,22 @@ def test_files_longer_than_the_buffers(oracle, monkeypatch, type, quote):
     assert len(check_read(oracle, csv_input(type=type, fields=TEXTS), {"a.csv": data}, live=True)) == 12_000
 
 
-def test_gzip_refuses_what_kettle_misreads(tmp_path):
-    (tmp_path / "a.csv").write_bytes(gzip.compress(b'a,b,c\n1,5" disk,3\n'))
+@pytest.mark.pdi
+@pytest.mark.parametrize("end", ["\n", "\r\n"])
+def test_gzip_lines_of_any_width_are_exact_or_refused(oracle, end):
+    chance, values, compared = random.Random(1), ["", "", "x", '"q"', '""', '"a,b"', '"a""b"', " "], 0
+    for _ in range(30):
+        lines = (",".join(chance.choices(values, k=chance.randint(2, 5))) + end for _ in range(3))
+        files = {"a.csv": gzip.compress("".join(lines).encode(), mtime=0)}
+        with suppress(UnsupportedError):
+            check_read(oracle, csv_input(type="ParallelGzipCsvInput", fields=TEXTS), files, live=True)
+            compared += 1
+    assert compared > 15
+
+
+@pytest.mark.parametrize("data", [b'a,b,c\n1,5" disk,3\n', b"a,b,c\n1,2,3,\n4,5,6,\n"])
+def test_gzip_refuses_what_kettle_misreads(tmp_path, data):
+    (tmp_path / "a.csv").write_bytes(gzip.compress(data))
     ktr = one_after_another(csv_input(type="ParallelGzipCsvInput", fields=TEXTS)).write(tmp_path / "t.ktr")
     with pytest.raises(UnsupportedError, match="stray enclosures"):
         execute(ktr, engine="arrow", variables={"DIR": tmp_path})
