@@ -2,7 +2,7 @@
 
 import math
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from decimal import Decimal
 from functools import cached_property
 from typing import NamedTuple
@@ -35,13 +35,17 @@ class NumberFormat:
     decimal: str | None = None
     grouping: str | None = None
     currency: str | None = None
+    most_fractions: int | None = None  # in place of the mask's
 
     def __repr__(self) -> str:
         return repr(self.mask)
 
     @cached_property
     def layout(self) -> NumberMask:
-        return read_number_mask(self.mask)
+        layout, most = read_number_mask(self.mask), self.most_fractions
+        if most is None:
+            return layout
+        return replace(layout, most_fractions=most, least_fractions=min(most, layout.least_fractions))
 
     @cached_property
     def point(self) -> str:

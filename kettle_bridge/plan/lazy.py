@@ -7,10 +7,11 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from kettle_bridge.errors import Origin, UnsupportedError
+from kettle_bridge.jdk.locales import locale_named
 from kettle_bridge.plan.conversion import as_string, convert
 from kettle_bridge.plan.expressions import Call, Case, Column, Expression, Literal, when
 from kettle_bridge.plan.functions import text as text_functions
-from kettle_bridge.plan.functions.conversion import empty_to_null
+from kettle_bridge.plan.functions.conversion import empty_to_null, parse_bignumber
 from kettle_bridge.plan.functions.logic import coalesce, is_not_null
 from kettle_bridge.plan.functions.messages import refuse
 from kettle_bridge.plan.operators import Compute, Grouped, Join, Operator, Union
@@ -29,7 +30,10 @@ class _Untraceable(Exception):
 def converted(text: Expression, storage: FieldHolder, holder: FieldHolder) -> Expression:
     """Kettle's `convertBinaryStringToNativeType`."""
     keeps_empty = holder.type in (INTEGER, NUMBER, BIGNUMBER, DATE) or not holder.environment.empty_is_null
-    return convert(Field(storage, text if keeps_empty else empty_to_null(text)), holder)
+    value = convert(Field(storage, text if keeps_empty else empty_to_null(text)), holder)
+    if isinstance(value, Call) and value.function is parse_bignumber and parses_doubles(holder, storage):
+        return replace(value, options={**value.options, "as_double": True})
+    return value
 
 
 def lazy_field(rows: Stream, holder: FieldHolder, text: Column, catches: bool = False) -> tuple[Stream, Field]:
@@ -138,10 +142,23 @@ def has_stored_format(holder: FieldHolder) -> bool:
         return (holder.mask or None) == (storage.mask or None)
     if holder.type not in (INTEGER, NUMBER, BIGNUMBER):
         return True
-    same_size = holder.length == storage.length and precision_of(holder) == -1
-    same_symbols = bool(holder.mask and holder.grouping_symbol) and holder.grouping_symbol == storage.grouping_symbol
-    same_point = holder.decimal_symbol == storage.decimal_symbol
-    return same_size and holder.mask == storage.mask and same_symbols and same_point
+    return bool(holder.mask) and parses_doubles(holder, storage) and _symbols(holder) == _symbols(storage)
+
+
+def parses_doubles(number: FieldHolder, storage: FieldHolder) -> bool:
+    """Whether a number is so like its text that Kettle makes Java formats to compare the two.
+
+    Those formats parse doubles, and Kettle goes on using them for a BigNumber.
+    """
+    if number.trim != "none" or number.length != storage.length or precision_of(number) != -1:
+        return False
+    same_grouping = bool(number.grouping_symbol) and number.grouping_symbol == storage.grouping_symbol
+    return (number.mask or None) == (storage.mask or None) and (same_grouping or not number.mask)
+
+
+def _symbols(holder: FieldHolder) -> tuple[str, str]:
+    locale = locale_named(holder.environment.locale)
+    return (holder.decimal_symbol or locale.decimal)[0], holder.currency_symbol or locale.currency
 
 
 class _Tracer:

@@ -48,6 +48,8 @@ class FieldHolder:
     environment: Environment = field(default=Environment(), repr=False)
     # Under lazy conversion, the String field whose formats read the file's text.
     storage: "FieldHolder | None" = field(default=None, repr=False)
+    # The mask, or "", of a reader that can be lazy, even if it is not. Kettle rounds a Number by no other mask.
+    stored_mask: str | None = field(default=None, repr=False)
 
     def __post_init__(self) -> None:
         if not isinstance(self.type, (KettleType, Foreign)):

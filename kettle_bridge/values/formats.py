@@ -10,6 +10,8 @@ from kettle_bridge.jdk.number_mask import MalformedMaskError
 from kettle_bridge.values.fields import FieldHolder, default_mask
 from kettle_bridge.values.types import BIGNUMBER, DATE, INTEGER, NUMBER, TIMESTAMP
 
+_UNROUNDED_PLACES = 50
+
 
 def mask_of(holder: FieldHolder) -> str | None:
     """The field's own mask, else the one that its type and length imply."""
@@ -32,7 +34,10 @@ def mask_of(holder: FieldHolder) -> str | None:
 def number_format_of(holder: FieldHolder) -> NumberFormat:
     locale = holder.environment.locale
     decimal, grouping = ((symbol or "")[:1] or None for symbol in (holder.decimal_symbol, holder.grouping_symbol))
-    return _number_format(mask_of(holder) or GENERAL_MASK, locale, decimal, grouping, holder.currency_symbol or None)
+    symbols = decimal, grouping, holder.currency_symbol or None
+    is_unrounded = holder.type is NUMBER and holder.mask and holder.stored_mask not in (None, holder.mask)
+    places = _UNROUNDED_PLACES if is_unrounded else None
+    return _number_format(mask_of(holder) or GENERAL_MASK, locale, symbols, places)
 
 
 def date_format_of(holder: FieldHolder) -> DateFormat:
@@ -48,8 +53,9 @@ def date_format_of(holder: FieldHolder) -> DateFormat:
 
 # Formats are shared, so that each mask is read once. What is not supported is refused here, before any value.
 @lru_cache(maxsize=1024)
-def _number_format(mask: str, locale: str, *symbols: str | None) -> NumberFormat:
-    format = NumberFormat(mask, locale_named(locale).tag, *symbols)
+def _number_format(mask: str, locale: str, symbols: tuple[str | None, ...], places: int | None) -> NumberFormat:
+    decimal, grouping, currency = symbols
+    format = NumberFormat(mask, locale_named(locale).tag, decimal, grouping, currency, places)
     with suppress(MalformedMaskError):
         format.format(0)
     return format

@@ -1,5 +1,6 @@
 """Kettle's reading of text as a value, and the reverse. Empty text is null, and failures are `RowError`s."""
 
+import math
 import re
 from dataclasses import replace
 from decimal import Decimal
@@ -12,7 +13,7 @@ from kettle_bridge.jdk.calendar import Calendar
 from kettle_bridge.jdk.date_format import DateFormat
 from kettle_bridge.jdk.number_format import DIGIT, NumberFormat
 from kettle_bridge.jdk.number_mask import MalformedMaskError
-from kettle_bridge.jdk.numbers import MOST_DIGITS, to_long
+from kettle_bridge.jdk.numbers import MOST_DIGITS, big_from_double, to_long
 from kettle_bridge.jdk.strings import fold_case, java_trim
 from kettle_bridge.jdk.zones import zone_named
 
@@ -38,12 +39,14 @@ def read_integer(text: str, format: NumberFormat, lenient: bool) -> int | None:
     return number if isinstance(number, int) else to_long(number)
 
 
-def read_bignumber(text: str, format: NumberFormat, lenient: bool) -> Decimal | None:
-    """Text that does not fit the mask gets a second chance as a plain decimal."""
+def read_bignumber(text: str, format: NumberFormat, lenient: bool, as_double: bool = False) -> Decimal | None:
+    """Text that does not fit the mask gets a second chance as a plain decimal. `as_double` keeps a double's digits."""
     if not text:
         return None
     try:
-        number = _number(text, format, lenient, big=True)
+        number = _number(text, format, lenient, big=not as_double)
+        if as_double and math.isfinite(number):
+            return Decimal(number) if isinstance(number, int) else big_from_double(number)
         if not isinstance(number, Decimal):
             raise RowError(f"{shown(text)} is not a finite number. Correct the value.")
         return number

@@ -1,6 +1,7 @@
 import pytest
 
 from kettle_bridge import UnsupportedError, execute
+from tests.support.jobs import line_of
 from tests.support.ktr import Ktr, step, with_error_hop
 from tests.support.readers import check_read, csv_input, fields, one_after_another
 from tests.support.sinks import check_written, fan_out, text_file
@@ -128,6 +129,54 @@ def keeping(name, function, type, text, mask=None):
     }
     condition = {"negated": False, "leftvalue": name, "function": function, "value": value}
     return step("FilterRows", compare={"condition": condition})
+
+
+def test_a_blank_number_is_padded(oracle):
+    sinks = fan_out(READ | {"distribute": False}, text_file("out", fields=named(*NAMES, length=4)["field"]))
+    assert "\n    ;    ;    ;;;" in check_written(oracle, sinks, {"a.csv": TEXT})["out"]
+
+
+@pytest.mark.parametrize("lazy", [False, True])
+def test_another_mask_does_not_round_a_number_from_such_a_reader(oracle, lazy):
+    described = fields(n={"type": "Number", "format": "#.##"}, s="String", key="Number")
+    steps = [
+        csv_input(fields=described, lazy_conversion=lazy),
+        step("SelectValues", fields={"meta": {"name": "s", "type": "Number"}}),
+        step("SortRows", fields=named("key", ascending=True), directory="${DIR}", sort_size=10000),
+        text_file("out", fields=[{"name": "n"}, *named("n", "s", "key", format="0.0")["field"]], header=False),
+    ]
+    written = check_written(oracle, line_of(*steps), {"a.csv": "n,s,key\n3.14159,0.001,2.72\n2,2,3\n"})
+    assert written["out"] == "3.14;3.14159;0.001;2.7\n2;2.0;2.0;3.0\n"
+
+
+@pytest.mark.parametrize("lazy", [False, True])
+def test_a_bignumber_without_a_size_is_read_as_a_double(oracle, lazy):
+    described = fields(
+        bare="BigNumber", sized={"type": "BigNumber", "length": 30}, cut={"type": "BigNumber", "trim_type": "both"}
+    )
+    steps = [
+        csv_input(fields=described, lazy_conversion=lazy),
+        step("Formula", formula={"field_name": "text", "formula_string": '[bare] & ""', "value_type": "String"}),
+        text_file("out", fields=named("bare", "sized", "cut", "text")["field"]),
+    ]
+    lines = (",".join([text] * 3) for text in ("12345678901234567.89", "1.50", "0.00010", "100", "9007199254740993"))
+    written = check_written(oracle, line_of(*steps), {"a.csv": "\n".join(["bare,sized,cut", *lines])})
+    assert written["out"].splitlines()[1].startswith("12345678901234568.0;")
+
+
+def test_symbols_that_are_the_locales_own_keep_the_text(oracle):
+    listed = [
+        {"name": "m", "group": ",", **more} for more in ({}, {"currency": "$"}, {"currency": "€"}, {"decimal": "!"})
+    ]
+    sinks = [text_file(f"out{at}", fields=[line], header=False) for at, line in enumerate(listed)]
+    written = check_written(oracle, fan_out(READ | {"distribute": False}, *sinks), {"a.csv": TEXT})
+    assert [written[each["name"]].split()[0] for each in sinks] == ["2.50", "2.50", "2.50", "2!5"]
+
+
+def test_row_normaliser_passes_the_text_on(oracle):
+    lines = [{"name": name, "value": name, "norm": "value"} for name in "mn"]
+    steps = [READ, step("Normaliser", typefield="of", fields={"field": lines}), text_file("out")]
+    assert ";n;1.50\n" in check_written(oracle, line_of(*steps), {"a.csv": TEXT})["out"]
 
 
 def test_a_constant_is_compared_in_the_format_of_the_file(oracle):

@@ -1,6 +1,7 @@
 """Columns of numbers to text and back, for masks without an exponent or a percent sign."""
 
 import re
+from dataclasses import replace
 from decimal import ROUND_HALF_DOWN, ROUND_HALF_UP
 
 import numpy as np
@@ -15,6 +16,7 @@ from kettle_bridge.values.types import null_where
 
 _POWERS = 10 ** np.arange(19, dtype=np.int64)
 # A double identifies any decimal of this many digits, and Java then prints that decimal.
+_MOST_PLACES = 18  # that fit in 64 bits
 _SAFE_DIGITS = 15
 
 
@@ -58,13 +60,17 @@ def bare_numbers(texts: pa.Array, format: NumberFormat, kind: pa.DataType) -> pa
 
 
 def written_numbers(values: pa.Array, format: NumberFormat) -> Partial | None:
-    if format.layout.most_fractions > 18:
+    if format.layout.least_fractions > _MOST_PLACES:
         return None
     numbers = values.fill_null(0).to_numpy()
+    has_more_places = format.layout.most_fractions > _MOST_PLACES
+    format = replace(format, most_fractions=_MOST_PLACES) if has_more_places else format
     if pa.types.is_integer(values.type):
         wholes, fractions, exact = np.abs(numbers), np.zeros(len(numbers), np.int64), numbers != -(2**63)
     else:
         wholes, fractions, exact = _rounded(np.abs(numbers), format.layout.most_fractions)
+        if has_more_places:  # From 0.1 on, the 17 digits of a double fit.
+            exact &= (np.abs(numbers) >= 0.1) | (numbers == 0)
     texts = written_digits(wholes, fractions, np.signbit(numbers), values.is_null(), format)
     return None if texts is None else Partial(texts, pa.array(~exact))
 

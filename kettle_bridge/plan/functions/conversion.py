@@ -42,8 +42,8 @@ def parse_integer(text: str, *, format: NumberFormat, lenient: bool) -> int | No
 
 
 @function(BIGNUMBER)
-def parse_bignumber(text: str, *, format: NumberFormat, lenient: bool) -> Decimal | None:
-    return parsing.read_bignumber(text, format, lenient)
+def parse_bignumber(text: str, *, format: NumberFormat, lenient: bool, as_double: bool = False) -> Decimal | None:
+    return parsing.read_bignumber(text, format, lenient, as_double)
 
 
 @function(BOOLEAN, can_fail=False)

@@ -30,6 +30,7 @@ def with_stored_fields(step: Step, read: FileInput, keeps_length: bool = False, 
         storage = storage if keeps_length else storage.changed(length=-1, precision=-1)
         if holder.type is BINARY:
             raise step.unsupported(f"reading '{holder.name}' as Binary is not supported")
+        holder = holder.changed(stored_mask=holder.mask or "")
         if is_lazy:
             rows = _with_lazy(rows, holder.changed(storage=storage), text)
         else:

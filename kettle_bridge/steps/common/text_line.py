@@ -12,12 +12,19 @@ from kettle_bridge.plan.expressions import Expression, Literal, when
 from kettle_bridge.plan.functions import text
 from kettle_bridge.plan.functions.conversion import empty_to_null
 from kettle_bridge.plan.functions.logic import any_of, coalesce, greater_integer
-from kettle_bridge.plan.lazy import has_stored_format, is_traceable, stored_text
+from kettle_bridge.plan.lazy import (
+    converted,
+    has_stored_format,
+    holds_object,
+    is_traceable,
+    parses_doubles,
+    stored_text,
+)
 from kettle_bridge.plan.stream import Field, Stream
 from kettle_bridge.steps.common.text_fields import constant, formats_in, joined, trim_side, trimmed, unless_empty
 from kettle_bridge.steps.context import Step
 from kettle_bridge.values.conversion import codec_for, is_padded
-from kettle_bridge.values.types import BINARY, INTEGER, STRING
+from kettle_bridge.values.types import BIGNUMBER, BINARY, INTEGER, NUMBER, STRING
 
 # Text with one character for each byte.
 BYTES = "iso8859-1"
@@ -31,6 +38,8 @@ class Cell:
     field: Field
     null_text: str | None = None
     stored: Expression | None = None  # the text of a lazy field, where Kettle writes that as it is
+    # Where a lazy number has text. If that is blank, Kettle writes as many spaces as the field is long.
+    has_text: Expression | None = None
 
 
 def listed_cells(step: Step, rows: Stream, encoding: str | None, dumps: bool = False) -> list[Cell]:
@@ -46,9 +55,11 @@ def listed_cells(step: Step, rows: Stream, encoding: str | None, dumps: bool = F
         holder, storage = formatted.holder, field.holder.storage
         if storage is None:
             return Cell(heading, formatted, null_text)
-        # Kettle decides this as each format is set, which for the trim type is only noticed with an encoding.
+        # Kettle decides this as each format is set, and notices trimming and currency only with an encoding.
         trim = holder.trim if encoding and (holder.encoding == storage.encoding or holder.trim != "none") else None
-        is_same = has_stored_format(holder.changed(trim=trim or field.holder.trim))
+        currency = (holder if encoding else field.holder).currency_symbol
+        compared = holder.changed(trim=trim or field.holder.trim, currency_symbol=currency)
+        is_same = has_stored_format(compared)
         is_bare = holder.trim == "none" and holder.length < 0 and not holder.encoding
         if dumps or (is_bare and is_traceable(rows, field) if field.type is STRING else is_same):
             return Cell(heading, formatted, null_text, stored_text(rows, field))
@@ -57,7 +68,10 @@ def listed_cells(step: Step, rows: Stream, encoding: str | None, dumps: bool = F
             # It then reads the file's bytes in the encoding that it is to write.
             misread = empty_to_null(text.recode(stored, written_as=written_as, read_as=read_as))
             formatted = Field(holder, trimmed(misread, storage.trim))
-        return Cell(heading, formatted, null_text)
+        if field.type is BIGNUMBER and parses_doubles(compared, storage) and (stored := stored_text(rows, field)):
+            formatted = Field(holder, converted(stored, storage, compared))
+        fills = field.type in (INTEGER, NUMBER) and is_padded(holder)
+        return Cell(heading, formatted, null_text, has_text=holds_object(rows, field) if fills else None)
 
     return [*map(listed, step.options.all("fields/field"))] or [
         cell(name, rows[name], rows[name]) for name in rows.names
@@ -135,7 +149,10 @@ class LineFormat:
         elif field.type is STRING:
             value = self._string(field)
         else:
-            value = self._piece(as_string(field.changed(output_padding=False)), self._own_codec(field))
+            value = as_string(field.changed(output_padding=False))
+            if cell.has_text:
+                value = when(cell.has_text, coalesce(value, constant(" " * field.holder.length)), value)
+            value = self._piece(value, self._own_codec(field))
         if cell.null_text:
             value = when(is_missing(field), constant(self._fixed(cell.null_text)), value)
         value = coalesce(value, constant(""))

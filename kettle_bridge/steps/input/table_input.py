@@ -85,9 +85,11 @@ def table_input(step: Step) -> Stream:
         rows = _with_parameters(step, step.input_from(options.text("lookup")), limit, for_each_row)
     else:
         rows = _without_parameters(step, connection_of(step), limit, for_each_row)
-    if options.text("lazy_conversion_active") == "Y" and step.environment.empty_is_null:
+    if options.text("lazy_conversion_active") == "Y":
         for at, field in enumerate(rows.fields):
-            rows = rows.put(at, field.holder, empty_to_null(field.value)) if field.type is STRING else rows
+            if field.type is STRING:
+                value = empty_to_null(field.value) if step.environment.empty_is_null else field.value
+                rows = rows.put(at, field.holder.changed(stored_mask=field.holder.mask or ""), value)
     return rows
 
 

@@ -2,6 +2,7 @@ from kettle_bridge.jdk.strings import length
 from kettle_bridge.plan.expressions import Expression, Literal, Unavailable
 from kettle_bridge.plan.functions.choice import pick
 from kettle_bridge.plan.functions.logic import make_list
+from kettle_bridge.plan.lazy import is_traceable, lazy_field, stored_text
 from kettle_bridge.plan.stream import Field, Stream
 from kettle_bridge.steps.common.text_fields import constant
 from kettle_bridge.steps.context import Step
@@ -29,7 +30,7 @@ def row_normaliser(step: Step) -> Stream:
         if len(fields) > len(targets):
             raise step.error(f"type '{kind}' has {len(fields)} fields for {len(targets)} new ones. Remove some.")
     columns = [
-        [_value(fields[at] if at < len(fields) else None, name, first) for fields in sources.values()]
+        [_value(step, fields[at] if at < len(fields) else None, name, first) for fields in sources.values()]
         for at, (name, first) in enumerate(targets.items())
     ]
     type_holder = step.new_field(step.options.text("typefield"), STRING, length=max(map(length, sources), default=0))
@@ -40,14 +41,26 @@ def row_normaliser(step: Step) -> Stream:
     stream = stream.append(type_holder, pick(index, *map(constant, sources)))
     values: list[Expression] = [first_value, *(pick(index, *column) for column in columns[1:])]
     for (name, first), value in zip(targets.items(), values, strict=True):
-        stream = stream.append(first.holder.changed(name=name), value)
+        holder = first.holder.changed(name=name)
+        if is_traceable(step.input, first):
+            stream, text = stream.compute(value)
+            stream, lazy = lazy_field(stream, holder, text)
+            value = lazy.value
+        stream = stream.append(holder, value)
     used = {field.name for fields in sources.values() for field in fields}
     return stream.select(field for field in stream.fields if field.name not in used)
 
 
-def _value(field: Field | None, name: str, first: Field) -> Expression:
+def _value(step: Step, field: Field | None, name: str, first: Field) -> Expression:
+    """Under lazy conversion it is the file's text, which the formats of the first field then read."""
+    is_lazy = is_traceable(step.input, first)
     if field is None:
-        return Literal(None, first.type)
+        return Literal(None, STRING if is_lazy else first.type)
+    if is_lazy != is_traceable(step.input, field):
+        reason = f"only one of '{first.name}' and '{field.name}', which go into '{name}', is lazily converted"
+        raise step.unsupported(f"{reason}. Switch lazy conversion off", "lazy conversion")
+    if is_lazy and (text := stored_text(step.input, field)):
+        return text
     if field.type is first.type:
         return field.value
     return Unavailable(

@@ -31,6 +31,7 @@ def sort_rows(step: Step) -> Stream:
             raise step.unsupported(f"field '{field.name}': sorting with a collator is not supported", "collator")
         fields[incoming.position(field.name)] = field.changed(
             storage=None,
+            stored_mask=None,
             sorted_descending=not entry.flag("ascending"),
             case_insensitive=not entry.flag("case_sensitive", True),
         )

@@ -96,17 +96,17 @@ def damaged(draw, texts):
 def test_writing_numbers(kind, data):
     values = data.draw(columns_of(VALUES[kind]))
     assert_exact(conversion.java_string, kind, values)
-    for format in NUMBER_FORMATS:
+    for format in [*NUMBER_FORMATS, NumberFormat("#,##0.00", most_fractions=50)]:
         assert_exact(conversion.format_number, kind, values, format=format)
 
 
 @given(st.sampled_from(NUMBER_FORMATS), st.booleans(), st.data())
 def test_reading_numbers(format, lenient, data):
     texts = NUMBER_TEXTS + data.draw(columns_of(damaged(DECIMALS.map(format.format))))
+    texts = [text for text in texts if "E" not in (text or "")[:-3]]
     for function in (conversion.parse_number, conversion.parse_integer, conversion.parse_bignumber):
-        assert_exact(
-            function, STRING, [text for text in texts if "E" not in (text or "")[:-3]], format=format, lenient=lenient
-        )
+        assert_exact(function, STRING, texts, format=format, lenient=lenient)
+    assert_exact(conversion.parse_bignumber, STRING, texts, format=format, lenient=lenient, as_double=True)
 
 
 @given(ZONES, columns_of(VALUES[TIMESTAMP]))

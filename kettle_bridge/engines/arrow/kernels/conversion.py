@@ -2,6 +2,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from kettle_bridge.engines.arrow.batch import unsliced
 from kettle_bridge.engines.arrow.date_reading import read_dates
 from kettle_bridge.engines.arrow.date_writing import written_dates
 from kettle_bridge.engines.arrow.decimals import prints_shortest
@@ -90,11 +91,16 @@ def parse_integer(text: pa.Array, *, format: NumberFormat, lenient: bool) -> pa.
 
 
 @kernel(conversion.parse_bignumber)
-def parse_bignumber(text: pa.Array, *, format: NumberFormat, lenient: bool) -> Partial | None:
-    plain = plain_numbers(text, format, fractions=True)
-    return plain and _cast_unless(
-        plain, pc.invert(pc.match_substring_regex(plain.values, _CANONICAL_DECIMAL)), pa.string()
-    )
+def parse_bignumber(text: pa.Array, *, format: NumberFormat, lenient: bool, as_double: bool = False) -> Partial | None:
+    if (plain := plain_numbers(text, format, fractions=True)) is None:
+        return None
+    digits = plain.values
+    unusual = pc.invert(pc.match_substring_regex(digits, _CANONICAL_DECIMAL))
+    if as_double:  # It keeps 15 digits, but no zeros at the end. Below 0.001, Java may add one.
+        unusual = pc.or_(unusual, pc.match_substring_regex(digits, r"^-?0\.000|.{16}"))
+        shortest = pc.ascii_rtrim(pc.ascii_rtrim(digits, "0"), ".")
+        digits = pc.if_else(pc.match_substring(digits, "."), shortest, unsliced(digits))
+    return _cast_unless(Partial(digits, plain.inexact), unusual, pa.string())
 
 
 @kernel(conversion.parse_date)
