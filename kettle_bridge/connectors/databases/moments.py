@@ -20,7 +20,10 @@ INFINITIES = {"infinity": 9_223_372_036_825_200_000, "-infinity": -9_223_372_036
 
 
 def moment_texts(instants: pa.Array, zone: str, with_time: bool, offsets: bool, fractions: bool) -> pa.Array:
-    """`2024-02-29 13:00:00.250+01:00`. Without `fractions`, they are cut off."""
+    """`2024-02-29 13:00:00.250`. Without `fractions`, they are cut off.
+
+    With `offsets` it is `13:00:00.25+01`, as PostgreSQL's JDBC driver spells it. A text column keeps that spelling.
+    """
     scale = 1000 if instants.type.unit == "us" else 1
     millis = ticks_of(instants) // scale
     if len(millis) and not _PLAIN[0] + DAY <= millis.min() <= millis.max() < _PLAIN[1] - DAY:
@@ -33,6 +36,8 @@ def moment_texts(instants: pa.Array, zone: str, with_time: bool, offsets: bool, 
         texts = pc.utf8_slice_codeunits(texts, 0, 19 if with_time else 10)
     if not offsets:
         return texts
+    if with_time and fractions:
+        texts = pc.ascii_rtrim(pc.ascii_rtrim(texts, "0"), ".")
     encoded = pa.array(offsets_at(millis, zone_named(zone))).dictionary_encode()
     suffixes = pa.array([_offset_text(each) for each in encoded.dictionary.to_pylist()], pa.string())
     return pc.binary_join_element_wise(texts, suffixes.take(encoded.indices), "" if with_time else " ")
@@ -79,10 +84,12 @@ def _text(micros: int, zone: str, with_time: bool, offsets: bool) -> str:
     offset = zone_named(zone).offset(micros // 1000)
     at = moment_at(micros // 1000, offset)
     time = f"{at.hour:02}:{at.minute:02}:{at.second:02}.{micros % 1_000_000:06}" if with_time else ""
+    time = time.rstrip("0").rstrip(".") if offsets else time
     day = f"{at.year if at.year > 0 else 1 - at.year:04}-{at.month:02}-{at.day:02}"
     return f"{day} {time}{_offset_text(offset) if offsets else ''}".rstrip() + ("" if at.year > 0 else " BC")
 
 
 def _offset_text(millis: int) -> str:
     minutes, seconds = divmod(abs(millis) // 1000, 60)
-    return f"{'-' if millis < 0 else '+'}{minutes // 60:02}:{minutes % 60:02}" + (f":{seconds:02}" if seconds else "")
+    text = f"{'-' if millis < 0 else '+'}{minutes // 60:02}:{minutes % 60:02}:{seconds:02}"
+    return text.removesuffix(":00").removesuffix(":00")

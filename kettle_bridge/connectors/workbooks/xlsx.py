@@ -8,6 +8,7 @@ from typing import IO
 
 import openpyxl
 from openpyxl.cell.cell import ILLEGAL_CHARACTERS_RE, MergedCell
+from openpyxl.cell.rich_text import CellRichText
 from openpyxl.comments import Comment
 from openpyxl.utils import get_column_letter
 from openpyxl.worksheet.hyperlink import Hyperlink
@@ -100,7 +101,7 @@ class XlsxWorkbook:
         if isinstance(value, Formula):
             cell.value = "=" + value.text
         elif isinstance(value, str):
-            cell.value = ILLEGAL_CHARACTERS_RE.sub("?", value)
+            cell.value = ILLEGAL_CHARACTERS_RE.sub("?", value) or CellRichText("")  # "" alone would leave it blank
             cell.data_type = "s"  # also where it looks like a formula or an error
         elif isinstance(value, float):
             _set_number(cell, value)

@@ -57,7 +57,7 @@ def listed_cells(step: Step, rows: Stream, encoding: str | None, dumps: bool = F
             return Cell(heading, formatted, null_text)
         # Kettle decides this as each format is set, and notices trimming and currency only with an encoding.
         trim = holder.trim if encoding and (holder.encoding == storage.encoding or holder.trim != "none") else None
-        currency = (holder if encoding else field.holder).currency_symbol
+        currency = (holder if encoding and holder.encoding == storage.encoding else field.holder).currency_symbol
         compared = holder.changed(trim=trim or field.holder.trim, currency_symbol=currency)
         is_same = has_stored_format(compared)
         is_bare = holder.trim == "none" and holder.length < 0 and not holder.encoding

@@ -29,6 +29,7 @@ from tests.engines.pdi.support import (
     text_step,
 )
 from tests.support.ktr import chain, injector, step
+from tests.support.queries import lookup
 
 pytestmark = pytest.mark.pdi
 
@@ -100,6 +101,14 @@ def test_a_variable_set_for_the_whole_jvm_does_not_reach_the_next_run(tmp_path):
     transformation = load(chain(text_step('System.setProperty("LEFT_BEHIND", "yes")')), tmp_path)
     for _ in range(2):
         assert transformation.run(NUMBERS)["text"][0].as_py() is None
+
+
+def test_a_tables_columns_are_read_again_for_each_run(postgresql, tmp_path):
+    path = postgresql.attach(chain(lookup([("k", "=", "n")], [("v", "v", "String")]))).write(tmp_path / "find.ktr")
+    for kind, value in (("integer", 7), ("varchar(9)", "007")):
+        variables = postgresql.reset(f"CREATE TABLE t (k integer, v {kind}); INSERT INTO t VALUES (1, '007')")
+        found = Transformation.load(path, engine="pdi", variables=variables).run(pa.table({"n": [1]}))
+        assert found["v"].to_pylist() == [value]
 
 
 def test_settings_are_those_of_the_loading_process(tmp_path, monkeypatch):

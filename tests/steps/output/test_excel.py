@@ -5,6 +5,8 @@ import xlwt
 
 from kettle_bridge import UnsupportedError, execute
 from kettle_bridge.steps.output.excel_output import _PALETTE
+from tests.support.jobs import line_of
+from tests.support.ktr import step
 from tests.support.sinks import ROWS, TYPES, check_written, fan_out, grid, sink
 
 LISTED = [
@@ -86,6 +88,14 @@ def check(oracle, rows, sinks, old=(), **options):
 def writer(name, extension, file=None, **options):
     file = {"extention": extension, "sheetname": "Data", "if_file_exists": "reuse", **(file or {})}
     return sink("TypeExitExcelWriterStep", name, file=file, **{"header": True, **options})
+
+
+@pytest.mark.parametrize("extension", ["xls", "xlsx"])
+def test_empty_text_is_not_a_blank_cell(oracle, extension):
+    empty = step("Constant", fields={"field": {"name": "e", "type": "String", "set_empty_string": True}})
+    ktr = line_of(grid([[1]], n="Integer"), empty, writer("out", extension, header=False))
+    ((_, _, *cells),) = check_written(oracle, ktr, observe=workbooks)[f"out.{extension}"]
+    assert len(cells) == 2
 
 
 @pytest.mark.parametrize("extension", ["xls", "xlsx"])

@@ -35,6 +35,15 @@ def test_every_type(database, oracle):
     assert len(database.check(oracle, ktr, sql, data, timezone="Europe/Berlin")["tables"]["t"]) == 9
 
 
+@pytest.mark.parametrize("zone", ["UTC", "Europe/Berlin", "Asia/Kolkata"])
+def test_moments_in_text_columns(server_database, oracle, zone):
+    millis = [0, 1_709_208_000_250, 1_719_835_200_001, -12_300_000_000_000]
+    data = {"at": pa.array(millis, pa.timestamp("ms", "UTC")), "ts": pa.array(millis, pa.timestamp("ms", "UTC"))}
+    ktr = chain(table_output(), input=injector(at="Date", ts="Timestamp"))
+    sql = "CREATE TABLE t (at varchar(40), ts varchar(40))"
+    assert len(server_database.check(oracle, ktr, sql, data, timezone=zone)["tables"]["t"]) == 4
+
+
 def test_the_database_converts_values(database, oracle):
     sql = "CREATE TABLE t (a integer, b decimal(30, 20), c varchar(30), d date, e real, f char(4))"
     data = {

@@ -7,6 +7,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.TimeZone;
 import org.pentaho.di.base.AbstractMeta;
+import org.pentaho.di.core.DBCache;
 import org.pentaho.di.core.KettleEnvironment;
 import org.pentaho.di.core.exception.KettleException;
 import org.pentaho.di.core.gui.OverwritePrompter;
@@ -66,12 +67,14 @@ public class Bridge {
   }
 
   public Run transformation(byte[] xml, String filename, byte[] variables) throws KettleException {
+    forgetColumns();
     TransMeta meta = new TransMeta(root(xml), (Repository) null);
     configure(meta, filename, variables);
     return new Run(meta);
   }
 
   public WholeRun whole(byte[] xml, String filename, boolean isJob, String repositoryFolder) throws KettleException {
+    forgetColumns();
     Repository repository = WholeRun.repositoryIn(repositoryFolder);
     AbstractMeta meta = isJob ? (AbstractMeta) new JobMeta(root(xml), repository, (OverwritePrompter) null)
         : (AbstractMeta) new TransMeta(root(xml), repository);
@@ -80,6 +83,11 @@ public class Bridge {
     meta.setMetaStore(metaStore);
     meta.setInternalKettleVariables();
     return new WholeRun(meta);
+  }
+
+  /** PDI remembers a query's columns by the connection's name, which may now mean a changed table or another server. */
+  private static void forgetColumns() {
+    DBCache.getInstance().clear(null);
   }
 
   private static Node root(byte[] xml) throws KettleException {
