@@ -6,12 +6,14 @@ from dataclasses import dataclass, replace
 from kettle_bridge.documents.element import Element
 from kettle_bridge.errors import UnsupportedError
 from kettle_bridge.jdk.charsets import east_asian_codec, encode
+from kettle_bridge.jdk.strings import LONGEST_TEXT
 from kettle_bridge.languages.java_text import java_text_of
 from kettle_bridge.plan.conversion import as_string, is_missing
 from kettle_bridge.plan.expressions import Expression, Literal, when
 from kettle_bridge.plan.functions import text
 from kettle_bridge.plan.functions.conversion import empty_to_null
-from kettle_bridge.plan.functions.logic import any_of, coalesce, greater_integer
+from kettle_bridge.plan.functions.logic import any_of, coalesce, greater_integer, is_not_null
+from kettle_bridge.plan.functions.messages import refuse
 from kettle_bridge.plan.lazy import (
     converted,
     has_stored_format,
@@ -165,6 +167,12 @@ class LineFormat:
         value = trimmed(value, field.holder.trim)
         if size < 0:
             return self._piece(value, self.codec)
+        if size > LONGEST_TEXT:  # as a database's unlimited text has
+            reason = (
+                f"field '{field.name}' would be padded to its length of {size:,} characters, for which PDI has no "
+                "memory either. List the step's fields, without a length"
+            )
+            return when(is_not_null(value), refuse(reason=reason, returns=STRING), value)
         if self.codec == _MARKED:
             raise UnsupportedError("a String with a length is not supported in UTF-16; use UTF-16BE", "encoding")
         cut = self._piece(text.substring(value, start=0, end=size), self._own_codec(field))

@@ -6,6 +6,7 @@ import zipfile
 import pytest
 
 from kettle_bridge import StepError, UnsupportedError, execute
+from tests.support.jobs import line_of
 from tests.support.ktr import Ktr, step
 from tests.support.sinks import TYPES, check_written, fan_out, grid, sink, text_file
 from tests.support.whole import files_in
@@ -104,6 +105,13 @@ def test_names(oracle):
         sink("TextFileOutputLegacy", "legacy", separator=","),
     ]
     check_written(oracle, fan_out(NUMBERS, *sinks), {"part/1.log": "before\n"}, variables={"E": "csv"})
+
+
+def test_a_field_of_unlimited_length_is_named(tmp_path):
+    unlimited = step("SelectValues", fields={"meta": {"name": "place", "length": 2**31 - 1}})
+    path = line_of(NUMBERS, unlimited, text_file("out")).write(tmp_path / "a.ktr")
+    with pytest.raises(UnsupportedError, match=r"'place' would be padded.*without a length"):
+        execute(path, engine="arrow", variables={"DIR": tmp_path})
 
 
 def test_date_in_the_name(tmp_path):
