@@ -74,9 +74,11 @@ def from_host(column: pa.Array, kind: KettleType | Foreign, timezone: str) -> pa
 
 def _without_padding(numbers: pa.Array) -> pa.Array:
     """Steps that match BigNumbers as Java does, or write them as Java does, tell 1 from 1.000."""
+    plain = pc.ascii_rtrim(pc.ascii_rtrim(numbers, "0"), ".")
+    if b"E" not in numbers.buffers()[2].to_pybytes():
+        return plain
     tiny = pc.match_substring(numbers, "E").fill_null(False)
     short = pc.replace_substring_regex(numbers.filter(tiny), r"(?:\.0*|(\.\d*[1-9])0+)E", r"\1E")
-    plain = pc.ascii_rtrim(pc.ascii_rtrim(numbers, "0"), ".")
     return pc.replace_with_mask(plain, tiny, pc.replace_substring_regex(short, "^0E-18$", "0"))
 
 

@@ -11,6 +11,7 @@ from kettle_bridge.plan.functions.ordering import (
     binary_key,
     caseless_key,
     combined_hash,
+    compare_bignumbers,
     hash_code,
     is_before,
     is_same,
@@ -100,6 +101,8 @@ def _compared_text(field: Field) -> Expression:
 def _operands(left: Field, right: Field, keep_calls: bool = False) -> list[Expression]:
     fields = alike(left, right)
     keys = [sort_key(field) for field in fields]
+    if fields[0].type is BIGNUMBER:  # their keys are slow to make
+        keys = [compare_bignumbers(*(field.value for field in fields)), Literal(0, INTEGER)]
     operands = keys if keep_calls else [_folded(key) for key in keys]
     return operands[::-1] if fields[0].holder.sorted_descending else operands
 

@@ -1,5 +1,6 @@
 """Reads a host's tab-separated lines, runs the transformation on them, and writes its rows as lines."""
 
+import gc
 import logging
 import os
 import sys
@@ -139,10 +140,15 @@ class Filter:
 
 
 def set_up_process() -> None:
-    """Sets up logging and imports, only in a process that is ours. Call it before planning, which skips unread logs."""
+    """Sets up logging, imports and threads, only in a process that is ours.
+
+    Call it before planning, which skips unread logs.
+    """
     logging.basicConfig(format="%(message)s")
     logging.getLogger("kettle_bridge").setLevel(logging.INFO)
     sys.meta_path.insert(0, _NoPandas())
+    pa.set_cpu_count(max(1, pa.cpu_count() - 1))  # one core takes the lines apart
+    gc.freeze()  # or the collector would search all that was imported, again at the end
 
 
 class _NoPandas:

@@ -17,6 +17,14 @@ def bytes_of(text: pa.Array) -> tuple[np.ndarray, np.ndarray]:
     return starts - starts[0], np.frombuffer(data or b"", np.uint8)[starts[0] : starts[-1]]
 
 
+def all_in_one(text: pa.Array) -> pa.Array:
+    """The rows as one value. One search through that is far quicker than one in each row."""
+    data = bytes_of(text)[1]
+    return pa.Array.from_buffers(
+        text.type, 1, [None, pa.py_buffer(np.array([0, len(data)], np.int32)), pa.py_buffer(data)]
+    )
+
+
 def is_ascii(text: pa.Array) -> bool:
     return bool(bytes_of(text)[1].max(initial=0) < 128)
 

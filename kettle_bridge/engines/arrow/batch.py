@@ -6,7 +6,6 @@ from functools import cached_property
 from typing import TypeAlias
 
 import pyarrow as pa
-import pyarrow.compute as pc
 
 from kettle_bridge.plan.expressions import Column
 from kettle_bridge.values.types import storage_type
@@ -56,7 +55,10 @@ class Batch:
         """The rows where the mask is true."""
         if mask.true_count == self.length:
             return self
-        return self.take(pc.indices_nonzero(mask))
+        kept = {
+            column: data if isinstance(data, pa.Scalar) else data.filter(mask) for column, data in self.columns.items()
+        }
+        return Batch(kept, mask.true_count)
 
     def take(self, indices: pa.Array) -> "Batch":
         """The rows at these indices. A null index gives a row of nulls."""

@@ -1,6 +1,7 @@
 """Rows that an operator holds back, however much text they have, and the way they become batches again."""
 
 from collections.abc import Callable, Collection, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import pyarrow as pa
@@ -12,6 +13,7 @@ from kettle_bridge.values.types import storage_type
 
 # Arrow's ordinary text and binary arrays end at 2 GB.
 MOST_BYTES = 2**30
+_MOST_BYTES_JOINED_AT_ONCE = 2**26
 _LARGE = {pa.string(): pa.large_string(), pa.binary(): pa.large_binary()}
 # What Booleans share a column with is their count.
 _WIDER = {**_LARGE, pa.bool_(): pa.int64()}
@@ -38,11 +40,17 @@ class Buffer:
         twins: dict[tuple[int, ...], list[Column]] = {}
         for column, pieces in self.pieces.items():
             twins.setdefault(tuple(map(id, pieces)) or (id(column),), []).append(column)
-        for columns in twins.values():
+
+        def release_twins(columns: list[Column]) -> None:
             whole = (join or joined)(self.pieces[columns[0]] or [pa.array([], storage_type(columns[0].type))])
             for column in columns:
                 arrays[column] = whole
                 self.pieces[column].clear()
+
+        # A column is held twice while it is joined, so large ones take turns.
+        with ThreadPoolExecutor(pa.cpu_count(), "kettle-bridge") as pool:
+            is_shared = self.length > BATCH_ROWS and self.nbytes < _MOST_BYTES_JOINED_AT_ONCE
+            list((pool.map if is_shared else map)(release_twins, twins.values()))
         length, self.length, self.nbytes = self.length, 0, 0
         return Batch(arrays, length)
 

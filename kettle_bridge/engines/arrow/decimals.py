@@ -10,6 +10,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from kettle_bridge.engines.arrow.ascii_text import bytes_of
 from kettle_bridge.engines.arrow.keys import flags
 from kettle_bridge.jdk.numbers import HALF_CEILING, big_from_double
 
@@ -40,7 +41,8 @@ class Decimals:
         lengths = pc.binary_length(text).to_numpy()
         if lengths.max(initial=0) > MOST_DIGITS:
             return None
-        exponents = np.flatnonzero(flags(pc.match_substring(text, "E")))
+        starts, data = bytes_of(text)
+        exponents = np.searchsorted(starts, np.flatnonzero(data == ord("E")), side="right") - 1
         unusual = [Decimal(each) for each in text.take(exponents).to_pylist()]
         if any(abs(number.adjusted()) > MOST_DIGITS for number in unusual):
             return None

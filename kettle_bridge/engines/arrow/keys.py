@@ -1,6 +1,7 @@
 """Compares, orders and numbers rows by plain keys."""
 
 from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import pyarrow as pa
@@ -144,11 +145,29 @@ def _ranks(key: pa.Array) -> tuple[np.ndarray, int]:
 
 def _text_ranks(key: pa.Array) -> tuple[np.ndarray, int]:
     if not pa.types.is_dictionary(key.type) and is_mostly_distinct(key):
-        ranks = pc.rank(key, tiebreaker="dense").to_numpy().astype(np.int64)
-        return ranks, int(ranks.max()) + 1
+        return _dense_text_ranks(key), len(key) + 1
     encoded = pc.dictionary_encode(key)
-    ranks = pc.rank(encoded.dictionary).to_numpy().astype(np.int64)
+    ranks = _dense_text_ranks(encoded.dictionary)
     return ranks[encoded.indices.fill_null(0).to_numpy()], len(ranks) + 1
+
+
+def _dense_text_ranks(text: pa.Array) -> np.ndarray:
+    """Up to the number of rows; a null's means nothing. Each core ranks the values between two of a sample."""
+    count = min(pa.cpu_count(), len(text) // _FEW_ROWS)
+    if count < 2:
+        return pc.rank(text, tiebreaker="dense").to_numpy().astype(np.int64)
+    sample = text.take(np.arange(0, len(text), 1 + len(text) // 1000)).fill_null("").sort()
+    bounds = (sample[len(sample) * at // count] for at in range(1, count))
+    ranges, ranks = sum(flags(pc.greater_equal(text, bound)) for bound in bounds), np.empty(len(text), np.int64)
+
+    def rank_range(number: int) -> None:
+        is_in = ranges == number
+        own = pc.rank(text.filter(is_in), tiebreaker="dense").to_numpy().astype(np.int64)
+        ranks[is_in] = own + np.count_nonzero(ranges < number)
+
+    with ThreadPoolExecutor(count, "kettle-bridge") as pool:
+        list(pool.map(rank_range, range(count)))
+    return ranks
 
 
 def _is_text(key: pa.Array) -> bool:

@@ -45,6 +45,14 @@ def bignumber_key(number: Decimal) -> str:
     return decimal_in_order(number)
 
 
+@function(INTEGER, takes_nulls=True, can_fail=False)
+def compare_bignumbers(left: Decimal | None, right: Decimal | None) -> int:
+    """-1, 0 or 1. Null comes first."""
+    if left is None or right is None:
+        return (right is None) - (left is None)
+    return (left > right) - (left < right)
+
+
 @function(STRING, can_fail=False)
 def scaled_key(number: Decimal) -> str:
     """Equal only for the same value at the same scale. Its order means nothing."""

@@ -121,6 +121,7 @@ CALLS = [
             arithmetic.subtract,
             arithmetic.multiply,
             java.order_of,
+            ordering.compare_bignumbers,
             formula.divide,
             formula.modulo,
         )

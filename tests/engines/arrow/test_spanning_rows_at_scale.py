@@ -78,6 +78,8 @@ def test_small_limits_give_the_same_rows(tmp_path, monkeypatch, name, most_bytes
         monkeypatch.setattr(module, "MOST_BYTES", most_bytes)
     monkeypatch.setattr(aggregate, "_FEWEST_TO_CONDENSE", 5)
     monkeypatch.setattr(keys, "MOST_HASHED_AT_ONCE", 5)
+    monkeypatch.setattr(keys, "_FEW_ROWS", 4)
+    monkeypatch.setattr(pa, "cpu_count", lambda: 3)
     monkeypatch.setattr(keys, "is_mostly_distinct", lambda _: most_bytes == 12)
     assert rows_of(CHAINS[name], tmp_path, batch_rows=3) == expected
 

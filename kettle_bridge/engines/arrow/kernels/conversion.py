@@ -39,7 +39,10 @@ def is_empty(text: pa.Array) -> pa.Array:
 
 @kernel(conversion.empty_to_null)
 def empty_to_null(text: pa.Array) -> pa.Array:
-    return null_where(pc.equal(pc.binary_length(text), 0), text)
+    has_text = pc.greater(pc.binary_length(text), 0).fill_null(False)
+    if has_text.false_count == text.null_count:
+        return text
+    return pa.Array.from_buffers(text.type, len(text), [has_text.buffers()[1], *unsliced(text).buffers()[1:]])
 
 
 @kernel(conversion.blank_to_null)

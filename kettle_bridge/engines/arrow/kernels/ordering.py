@@ -51,6 +51,14 @@ def bignumber_key(number: Decimals) -> pa.Array:
     return pc.if_else(is_zero, "1", pc.if_else(is_negative, negative, positive))
 
 
+@decimal_kernel(ordering.compare_bignumbers)
+def compare_bignumbers(left: Decimals, right: Decimals) -> pa.Array:
+    scale = np.maximum(left.scale, right.scale)
+    first, second = left.at_scale(scale), right.at_scale(scale)
+    by_value = (first > second).astype(np.int64) - (first < second)
+    return pa.array(np.where(left.valid & right.valid, by_value, left.valid.astype(np.int64) - right.valid))
+
+
 decimal_kernel(ordering.scaled_key)(lambda number: number.text)
 
 

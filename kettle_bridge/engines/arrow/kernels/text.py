@@ -7,6 +7,7 @@ import pyarrow.compute as pc
 
 from kettle_bridge.engines.arrow.ascii_text import (
     PAIR_BYTES,
+    all_in_one,
     bytes_of,
     for_ascii_rows,
     is_ascii,
@@ -49,7 +50,10 @@ def lower(text: pa.Array, *, language: str = "") -> pa.Array | Partial | None:
 def _with_case(text: pa.Array, case: str) -> pa.Array | Partial:
     if is_ascii(text):
         return getattr(pc, f"ascii_{case}")(text)
-    return Partial(getattr(pc, f"utf8_{case}")(text), pc.match_substring_regex(text, _awkward_letters(case)))
+    changed = getattr(pc, f"utf8_{case}")(text)
+    if not pc.match_substring_regex(all_in_one(text), _awkward_letters(case)).true_count:
+        return changed
+    return Partial(changed, pc.match_substring_regex(text, _awkward_letters(case)))
 
 
 @cache

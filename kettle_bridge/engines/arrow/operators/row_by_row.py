@@ -71,7 +71,9 @@ class ExplodeRunner(Runner[Explode]):
         kept = batch.only(self.live)
         for start in range(0, ends[-1], BATCH_ROWS):
             made = np.arange(start, min(start + BATCH_ROWS, ends[-1]))
-            parents = np.searchsorted(ends, made, side="right")
+            first, last = np.searchsorted(ends, made[[0, -1]], side="right")
+            counts = np.diff(ends[first:last], prepend=start, append=made[-1] + 1)
+            parents = np.repeat(np.arange(first, last + 1), counts)
             added = {operator.index: pa.array(made - (ends[parents] - sizes[parents]))}
             if operator.element and elements is not None:
                 added[operator.element] = elements.slice(start, len(made))
