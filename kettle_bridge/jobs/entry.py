@@ -83,7 +83,10 @@ class Entry:
         """Replace variables. Use it on exactly those options where Kettle does."""
         if not text:
             return text
-        resolved = substitute(text, self.variables)
+        try:
+            resolved = substitute(text, self.variables)
+        except KettleBridgeError as endless:
+            raise JobCrash(str(endless)) from None
         for name in filter(PDI_ONLY_VARIABLE.match, names_in(resolved)):
             raise self.unsupported(f"only PDI knows the variable {name}; pass it as a variable", "PDI's own variable")
         return resolved

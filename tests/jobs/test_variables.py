@@ -92,6 +92,11 @@ def test_each_scope_reaches_as_far_as_in_kitchen(oracle):
     assert len(seen) > 8
 
 
+def test_variables_that_name_each_other_end_the_job(oracle):
+    job = in_turn(note("before"), note("${P}"), note("not reached"), parameters={"P": "${Q}p", "Q": "${P}q"})
+    assert notes(check_job(oracle, job)) == ["before"]
+
+
 def test_variables_from_a_properties_file(oracle):
     lines = table({"variable_name": "A", "variable_value": "${B}!", "variable_type": "JVM"})
     files = {"x.properties": "A=é\\u00e9\nB = ${DIR}/b\n# C=c\nC:${B}\r\n"}

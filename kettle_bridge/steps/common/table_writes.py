@@ -158,10 +158,12 @@ def natural_keys(step: Step, arguments: Arguments, condition: str) -> tuple[Key,
     return tuple(Key(key.text("lookup") or "", condition, (arguments.named(key.text("name")),)) for key in elements)
 
 
-def lookup_keys(step: Step, arguments: Arguments) -> tuple[Key, ...]:
+def lookup_keys(step: Step, arguments: Arguments, matches_nulls: bool = False) -> tuple[Key, ...]:
     keys = []
     for element in step.options.all("lookup/key"):
         condition = (element.text("condition") or "=").upper()
+        if condition == "= ~NULL" and not matches_nulls:
+            raise step.error("PDI knows the comparator = ~NULL only in Update and Insert/Update. Use = or IS NULL.")
         count = 0 if condition in ("IS NULL", "IS NOT NULL") else 2 if condition == "BETWEEN" else 1
         names = [element.text("name"), element.text("name2")]
         for name in filter(arguments.rows.has, filter(None, names[count:])):

@@ -22,7 +22,7 @@ def insert_update(step: Step) -> Stream:
     if step.is_output:
         return common.as_written(step, common.value_columns(step))
     connection, arguments = common.database_of(step), common.Arguments(step)
-    keys = common.lookup_keys(step, arguments)
+    keys = common.lookup_keys(step, arguments, matches_nulls=True)
     columns = common.lookup_values(step, arguments, updates=False if step.options.flag("update_bypassed") else None)
     program = Change(
         origin=step.origin,

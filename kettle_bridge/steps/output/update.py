@@ -29,7 +29,8 @@ def update(step: Step) -> Stream:
     if step.is_output:
         return common.as_written(step, _columns(step))
     options, connection, arguments = step.options, common.database_of(step), common.Arguments(step)
-    keys, columns = common.lookup_keys(step, arguments), common.lookup_values(step, arguments, updates=True)
+    keys = common.lookup_keys(step, arguments, matches_nulls=True)
+    columns = common.lookup_values(step, arguments, updates=True)
     commit, flag, looks_up = (
         common.commit_size(step),
         options.text("ignore_flag_field"),

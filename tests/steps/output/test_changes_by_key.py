@@ -126,6 +126,11 @@ def test_delete(database, oracle, keys):
     assert "tables" in database.check(oracle, chain(keyed("Delete", keys)), *case(6, rows=16))
 
 
+def test_delete_knows_no_null_safe_comparator(postgresql, oracle):
+    ktr = chain(keyed("Delete", [("k", "= ~NULL", "k")]))
+    assert postgresql.check(oracle, ktr, "CREATE TABLE t (k integer)", {"k": [1, None]}) == {"fails_in": "WRITE"}
+
+
 def test_delete_error_hop(server_database, oracle):
     sql = (
         f"CREATE TABLE t (k integer PRIMARY KEY); INSERT INTO t VALUES {values_sql([n] for n in range(40))}; "
