@@ -1,11 +1,13 @@
 import io
+import re
+import zipfile
 from datetime import datetime
 
 import openpyxl
 import pytest
 import xlwt
 
-from kettle_bridge import StepError, execute
+from kettle_bridge import StepError, UnsupportedError, execute
 from tests.support.ktr import step
 from tests.support.readers import ADDITIONAL, check_read, fields, listed, one_after_another, zipped
 
@@ -71,6 +73,21 @@ def test_cells_and_options(oracle, kind, engine, options):
         )
     }
     check_read(oracle, excel_input(engine, **options), files, key=kind, timezone="Europe/Berlin")
+
+
+@pytest.mark.parametrize("declared", [b"", b'<dimension ref="A1:E1"/>', b'<dimension ref="A1:D2"/>'])
+def test_streaming_refuses_cells_outside_the_declared_size(tmp_path, declared):
+    with zipfile.ZipFile(io.BytesIO(workbook("xlsx", One=ROWS[:2]))) as book:
+        parts = {name: re.sub(rb"<dimension [^>]*>", declared, book.read(name)) for name in book.namelist()}
+    (tmp_path / "a.xlsx").write_bytes(zipped(**parts))
+
+    def run(engine):
+        ktr = one_after_another(excel_input(engine, file=listed("a.xlsx"))).write(tmp_path / "read.ktr")
+        return execute(ktr, engine="arrow", variables={"DIR": tmp_path})
+
+    assert run("POI").success
+    with pytest.raises(UnsupportedError, match="sheet 'One' has cells outside"):
+        run("SAX_POI")
 
 
 def ods(rows):

@@ -1,5 +1,6 @@
 """Office Open XML workbooks, a row at a time."""
 
+import math
 import posixpath
 import re
 import zipfile
@@ -11,6 +12,7 @@ from kettle_bridge.connectors.files.spreadsheets.cells import Cell, Row, is_date
 from kettle_bridge.connectors.files.xml_documents import discard, ended_elements, local_name, parsed_xml
 from kettle_bridge.values.types import BOOLEAN, DATE, NUMBER, STRING
 
+_ANY_SIZE = (math.inf, math.inf)
 _ESCAPE = re.compile("_x([0-9A-Fa-f]{4})_")
 
 
@@ -33,14 +35,26 @@ class XlsxWorkbook:
         self.is_date = self._date_styles(parts["styles"]) if "styles" in parts else []
 
     def rows(self, sheet: str) -> Iterator[Row]:
-        index = -1
+        index, (most_rows, most_columns) = -1, self._declared_size(sheet) if self.streaming else _ANY_SIZE
         for row in self._elements(self.paths[sheet], "row"):
             index, column, cells = int(row.get("r", index + 2)) - 1, -1, {}
             for element in row.iterchildren("{*}c"):
                 column = _column(element.get("r")) if element.get("r") else column + 1
                 if cell := self._cell(element):
                     cells[column] = cell
+            if cells and (index >= most_rows or max(cells) >= most_columns):
+                raise self.file.unsupported(
+                    f"sheet '{sheet}' has cells outside the size that it declares, which PDI's streaming reader would "
+                    "lose. Choose the spreadsheet type 'Excel 2007 XLSX (Apache POI)'",
+                    "xlsx size",
+                )
             yield index, cells
+
+    def _declared_size(self, sheet: str) -> tuple[float, float]:
+        for dimension in self._elements(self.paths[sheet], "dimension"):
+            last = re.search(r":([A-Z]+)(\d+)", dimension.get("ref", ""))
+            return (int(last[2]), _column(last[1]) + 1) if last else _ANY_SIZE
+        return 0, 0
 
     def _cell(self, element: Any) -> Cell | None:
         kind, parts = element.get("t", "n"), {local_name(child): child for child in element}
