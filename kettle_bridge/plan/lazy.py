@@ -15,8 +15,9 @@ from kettle_bridge.plan.functions.conversion import empty_to_null, parse_bignumb
 from kettle_bridge.plan.functions.logic import coalesce, is_not_null
 from kettle_bridge.plan.functions.messages import refuse
 from kettle_bridge.plan.operators import Compute, Grouped, Join, Operator, Union
+from kettle_bridge.plan.programs import Reader
 from kettle_bridge.plan.stream import Field, Stream
-from kettle_bridge.values.fields import FieldHolder, precision_of
+from kettle_bridge.values.fields import FieldHolder, RowMeta, precision_of
 from kettle_bridge.values.types import BIGNUMBER, DATE, INTEGER, NUMBER, STRING, TIMESTAMP
 
 # Measures that pick one of a group's values, which is their first argument.
@@ -85,6 +86,23 @@ def stored_text(rows: Stream, field: Field) -> Expression | None:
         "Name the file's encoding"
     )
     return text and when(text_functions.contains(text, part="\ufffd"), refuse(reason=reason, returns=STRING), text)
+
+
+def with_texts(rows: Stream) -> tuple[RowMeta, list[Expression]]:
+    """For rows that go to another transformation: the values of their fields, then the texts of the lazy ones."""
+    texts = [_text_if_known(rows, field) for field in rows.fields]
+    holders = (holder if text else holder.changed(storage=None) for holder, text in zip(rows.meta, texts, strict=True))
+    return RowMeta(holders), [*(field.value for field in rows.fields), *filter(None, texts)]
+
+
+def scan_with_texts(origin: Origin, reader: Reader, meta: RowMeta) -> Stream:
+    """The reverse, for a reader of those columns."""
+    rows = Stream.scan(origin, reader, [*meta, *(holder.storage for holder in meta if holder.storage)])
+    fields, texts = list(rows.fields[: len(meta)]), iter(rows.fields[len(meta) :])
+    for at, holder in enumerate(meta):
+        if holder.storage:
+            rows, fields[at] = lazy_field(rows, holder, next(texts).column)
+    return rows.select(fields)
 
 
 def is_traceable(rows: Stream, field: Field) -> bool:

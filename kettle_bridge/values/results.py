@@ -31,10 +31,16 @@ class ResultRows:
     """Consecutive result rows with the same fields. The columns are in the storage types of `values.types`."""
 
     meta: RowMeta
-    batch: pa.RecordBatch
+    batch: pa.RecordBatch  # the fields, and then the file's text for each that is lazy
+
+    @property
+    def fields(self) -> pa.RecordBatch:
+        return self.batch.select(range(len(self.meta)))
 
     def values(self) -> list[tuple[Any, ...]]:
-        columns = [to_values(column, holder.type) for column, holder in zip(self.batch.columns, self.meta, strict=True)]
+        columns = [
+            to_values(column, holder.type) for column, holder in zip(self.fields.columns, self.meta, strict=True)
+        ]
         return list(zip(*columns, strict=True)) if columns else [()] * self.batch.num_rows
 
     def texts(self) -> list[list[str | None]]:

@@ -1,7 +1,7 @@
 import pytest
 
 from kettle_bridge import UnsupportedError, execute
-from tests.support.jobs import line_of
+from tests.support.jobs import call, check_job, in_turn, line_of
 from tests.support.ktr import Ktr, step, with_error_hop
 from tests.support.readers import check_read, csv_input, fields, one_after_another
 from tests.support.sinks import check_written, fan_out, text_file
@@ -177,6 +177,21 @@ def test_row_normaliser_passes_the_text_on(oracle):
     lines = [{"name": name, "value": name, "norm": "value"} for name in "mn"]
     steps = [READ, step("Normaliser", typefield="of", fields={"field": lines}), text_file("out")]
     assert ";n;1.50\n" in check_written(oracle, line_of(*steps), {"a.csv": TEXT})["out"]
+
+
+def test_result_rows_stay_lazy(oracle):
+    files = {"a.csv": TEXT, "write.ktr": line_of(step("RowsFromResult"), text_file("out"))}
+    job = in_turn(call("read.ktr"), call("write.ktr"))
+    left = check_job(oracle, job, files | {"read.ktr": line_of(READ, step("RowsToResult"))})["left"]
+    assert ";2.50;2024-2-9;yes;" in left["out"]
+    executor = step(
+        "TransExecutor",
+        specification_method="filename",
+        filename="${DIR}/write.ktr",
+        group_size=9,
+        parameters={"inherit_all_vars": True},
+    )
+    assert check_written(oracle, line_of(READ, executor), files)["out"] == left["out"]
 
 
 def test_a_constant_is_compared_in_the_format_of_the_file(oracle):

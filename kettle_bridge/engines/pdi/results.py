@@ -18,7 +18,7 @@ def send_result(result: Result, target: Any) -> None:
     target.setNumbers(" ".join(str(int(number)) for number in numbers))
     for part in result.rows:
         fields, types = encode_fields(part.meta), [type_name(holder) for holder in part.meta]
-        for piece in batches.split(part.batch):
+        for piece in batches.split(part.fields):
             target.addRows(fields, batches.encode(piece.columns, types, piece.num_rows))
     files = [
         (file.uri, file.type, file.parent_origin, file.origin, file.comment, str(file.timestamp))

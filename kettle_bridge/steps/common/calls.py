@@ -64,7 +64,7 @@ def columns_as_planned(planned: RowMeta, rows: ResultRows) -> Sequence[pa.Array]
             f"foreseen ({wanted}). List them in the step, and give them plain formats with Select Values",
             "unforeseen result rows",
         )
-    return rows.batch.columns
+    return rows.fields.columns
 
 
 def _formats(holder: FieldHolder) -> tuple[object, ...]:

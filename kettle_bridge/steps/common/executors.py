@@ -13,6 +13,7 @@ from kettle_bridge.plan.collecting import batch_of
 from kettle_bridge.plan.expressions import Literal
 from kettle_bridge.plan.field_comparison import sort_key
 from kettle_bridge.plan.functions.logic import same_integer
+from kettle_bridge.plan.lazy import with_texts
 from kettle_bridge.plan.resources import Resource
 from kettle_bridge.plan.session import Session
 from kettle_bridge.steps.common.job_steps import rows_at_end, with_fields
@@ -86,7 +87,7 @@ class _Runs:
         group: list[ResultRows] = []
         count, previous = 0, None
         for batch in batches:
-            rows, start = batch.select(range(len(self.meta))), 0
+            rows, start = batch.select(range(batch.num_columns - self.has_key)), 0
             keys = batch.columns[-1].to_pylist() if self.has_key else [None] * batch.num_rows
             for at, key in enumerate(keys):
                 # As in Kettle, a change from null does not count.
@@ -155,10 +156,10 @@ def plan_executor(
     targets = [target_of(step, tag) for tag in _TARGETS]
     metas = (RowMeta(report.values()), result_rows, RowMeta(filter(None, [file_field])))
     outputs = tuple(meta if target else None for meta, target in zip(metas, targets, strict=True))
-    meta = RowMeta(holder.changed(storage=None) for holder in rows.meta)
+    meta, values = with_texts(rows)
     runs = _Runs(make_call, take_rows, meta, size, bool(keys) and size < 0, tuple(report), outputs, _locks_later(step))
     types = [INTEGER, *(holder.type for each in outputs for holder in each or ())]
-    ended, (which, *columns) = rows_at_end(rows, runs, [*(each.value for each in rows.fields), *keys], types, resources)
+    ended, (which, *columns) = rows_at_end(rows, runs, [*values, *keys], types, resources)
     step.effects.append(ended.operator)
     routed = {}
     for at, (target, holders) in enumerate(zip(targets, outputs, strict=True)):

@@ -70,8 +70,10 @@ def listed_cells(step: Step, rows: Stream, encoding: str | None, dumps: bool = F
             # It then reads the file's bytes in the encoding that it is to write.
             misread = empty_to_null(text.recode(stored, written_as=written_as, read_as=read_as))
             formatted = Field(holder, trimmed(misread, storage.trim))
-        if field.type is BIGNUMBER and parses_doubles(compared, storage) and (stored := stored_text(rows, field)):
-            formatted = Field(holder, converted(stored, storage, compared))
+        midway = holder.changed(trim=field.holder.trim, grouping_symbol=field.holder.grouping_symbol)
+        for state in (midway, compared) if field.type is BIGNUMBER else ():
+            if parses_doubles(state, storage) and (stored := stored_text(rows, field)):
+                formatted = Field(holder, converted(stored, storage, state))
         fills = field.type in (INTEGER, NUMBER) and is_padded(holder)
         return Cell(heading, formatted, null_text, has_text=holds_object(rows, field) if fills else None)
 

@@ -1,4 +1,5 @@
 from kettle_bridge.plan.collecting import GivenRows
+from kettle_bridge.plan.lazy import scan_with_texts
 from kettle_bridge.plan.stream import Stream
 from kettle_bridge.steps.common.job_steps import listed_meta, require_whole_run
 from kettle_bridge.steps.context import Step
@@ -29,6 +30,6 @@ def rows_from_result(step: Step) -> Stream:
     parts = [part for part in step.settings.previous.rows if part.batch.num_rows]
     if not parts:
         return step.constant_rows(list(_declared(step)), [])
-    if len({tuple(holder.type for holder in part.meta) for part in parts}) > 1:
+    if len({tuple((holder.type, holder.storage) for holder in part.meta) for part in parts}) > 1:
         raise step.unsupported("result rows of several layouts are not supported", "mixed result rows")
-    return Stream.scan(step.origin, GivenRows(tuple(part.batch for part in parts)), parts[0].meta)
+    return scan_with_texts(step.origin, GivenRows(tuple(part.batch for part in parts)), parts[0].meta)

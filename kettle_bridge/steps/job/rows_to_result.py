@@ -2,6 +2,7 @@ from functools import partial
 
 import pyarrow as pa
 
+from kettle_bridge.plan.lazy import with_texts
 from kettle_bridge.plan.session import Session
 from kettle_bridge.plan.stream import Stream
 from kettle_bridge.steps.common.job_steps import collecting, in_whole_run
@@ -18,8 +19,8 @@ def rows_to_result(step: Step) -> Stream:
     rows = step.input
     if not in_whole_run(step) or step.origin.inner:
         return rows
-    meta = RowMeta(holder.changed(storage=None) for holder in rows.meta)
-    return collecting(rows, partial(_keep, meta), [field.value for field in rows.fields])
+    meta, values = with_texts(rows)
+    return collecting(rows, partial(_keep, meta), values)
 
 
 def _keep(meta: RowMeta, session: Session, batches: list[pa.RecordBatch]) -> None:
