@@ -23,6 +23,7 @@ _ALPHABET = (range(0x300), range(0x380, 0x480))  # it has no combining marks
 _OTHER_LETTERS = bytes([0xCC, 0xCD, *range(0xD2, 0x100)])
 _NOT_ASCII = bytes(range(0xC0, 0x100))
 _LINE_ENDS = b"\n\r\x85"
+_SAMPLE_ROWS = 256
 
 
 @kernel(functions.matches)
@@ -41,7 +42,7 @@ def match_groups(text: pa.Array, *, pattern: str, flags: str = "") -> pa.Array |
     optional = _optional_groups(compiled)
     if not compiled.group_count or optional is None:
         return None
-    result = _with_re2(text, compiled, lambda re2: pc.extract_regex(text, _whole(re2)))
+    result = _with_re2(text, compiled, lambda re2: _extracted(text, _whole(re2)))
     if result is None:
         return None
     found, inexact = result if isinstance(result, Partial) else (result, pa.repeat(False, len(text)))
@@ -81,6 +82,14 @@ def split_at_matches(text: pa.Array, *, pattern: str, flags: str = "") -> pa.Arr
     if compiled.plain_text:
         return pc.split_pattern(text, compiled.plain_text)
     return _with_re2(text, compiled, lambda re2: pc.split_pattern_regex(text, re2))
+
+
+def _extracted(text: pa.Array, re2: str) -> pa.Array:
+    """RE2 tests for a match several times as fast as it looks for groups, so rows without one are left out first."""
+    sample = pc.match_substring_regex(text[:_SAMPLE_ROWS], re2)
+    if 4 * sample.false_count > len(sample):
+        text = null_where(pc.invert(pc.match_substring_regex(text, re2)), text)
+    return pc.extract_regex(text, re2)
 
 
 def _with_re2(text: pa.Array, compiled: JavaPattern, run: Callable[[str], pa.Array]) -> pa.Array | Partial | None:
