@@ -8,9 +8,9 @@ from kettle_bridge.documents.connections import replacement_for
 from kettle_bridge.documents.database import Connection
 from kettle_bridge.documents.element import to_int
 from kettle_bridge.plan.expressions import Literal
-from kettle_bridge.plan.functions.conversion import empty_to_null
 from kettle_bridge.plan.functions.logic import greater_integer, negate
 from kettle_bridge.plan.functions.windows import row_number
+from kettle_bridge.plan.lazy import lazy_field
 from kettle_bridge.plan.operators import Lookup, Write
 from kettle_bridge.plan.resources import Access, Resource
 from kettle_bridge.plan.stream import Stream
@@ -88,8 +88,9 @@ def table_input(step: Step) -> Stream:
     if options.text("lazy_conversion_active") == "Y":
         for at, field in enumerate(rows.fields):
             if field.type is STRING:
-                value = empty_to_null(field.value) if step.environment.empty_is_null else field.value
-                rows = rows.put(at, field.holder.changed(stored_mask=field.holder.mask or ""), value)
+                holder = field.holder.changed(storage=step.new_field(field.name, STRING), stored_mask="")
+                rows, lazy = lazy_field(rows, holder, field.column)
+                rows = rows.put(at, holder, lazy.value)
     return rows
 
 

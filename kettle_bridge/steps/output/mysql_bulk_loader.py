@@ -7,8 +7,8 @@ from kettle_bridge.connectors.database_writes.description import Assignment, Tab
 from kettle_bridge.documents.element import to_int
 from kettle_bridge.plan.conversion import as_string
 from kettle_bridge.plan.expressions import Expression, Literal, when
-from kettle_bridge.plan.functions.logic import is_null
-from kettle_bridge.plan.lazy import stored_text
+from kettle_bridge.plan.functions.logic import coalesce, is_null
+from kettle_bridge.plan.lazy import has_stored_format, holds_object, stored_text
 from kettle_bridge.plan.stream import Field, Stream
 from kettle_bridge.steps.common import table_writes as common
 from kettle_bridge.steps.common.databases import connection_of
@@ -71,8 +71,11 @@ def mysql_bulk_loader(step: Step) -> Stream:
 
 
 def _cell(step: Step, arguments: common.Arguments, field: Field, form: str) -> Cell:
+    has_object = holds_object(arguments.rows, field)
+
     def add(text: Expression) -> int:
-        return arguments.computed(text, field.name)
+        """Blank lazy text is written as nothing, and not as NULL."""
+        return arguments.computed(when(has_object, coalesce(text, Literal("", STRING)), text), field.name)
 
     enclosure, escape = step.options.text("enclosure") or "", step.options.text("escape_char") or ""
     if field.type is STRING:
@@ -90,7 +93,8 @@ def _cell(step: Step, arguments: common.Arguments, field: Field, form: str) -> C
         holder = step.new_field(field.name, NUMBER, mask="#.#", decimal_symbol=".", grouping_symbol=",")
         field = Field(holder, field.value)
     elif stored := stored_text(arguments.rows, field):
-        return Cell(add(stored))
+        is_bare = field.type in (NUMBER, BIGNUMBER) or has_stored_format(field.holder)
+        return Cell(add(stored if is_bare else as_string(field)))
     if field.type is NUMBER:  # PDI drops the mask when it writes a value in the first row
         return Cell(add(as_string(field.changed(mask=None))), if_first_is_null=add(as_string(field)))
     return Cell(add(as_string(field)))

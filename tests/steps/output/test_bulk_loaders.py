@@ -4,7 +4,10 @@ from functools import partial
 import pyarrow as pa
 import pytest
 
+from tests.support.jobs import line_of
 from tests.support.ktr import chain, injector, step
+from tests.support.queries import table_input
+from tests.support.readers import csv_input, fields
 
 TYPES = {"i": "Integer", "x": "Number", "d": "BigNumber", "s": "String", "b": "Boolean", "at": "Date", "day": "Date"}
 MOMENTS = pa.array([datetime(2024, 2, 29, 23, 4, 5, 678_000), None] * 3, pa.timestamp("ms", "UTC"))
@@ -70,3 +73,14 @@ def test_mysql_reads_the_text(mariadb, oracle, pipe, first, forms):
     ktr = load("MySQLBulkLoader", "field_format_ok", forms, local=True, **pipe)
     sql = f"CREATE TABLE t ({', '.join(f'{name} text' for name in TYPES)})"
     assert mariadb.check(oracle, ktr, sql, pa.table(DATA).slice(first))["tables"]["t"]
+
+
+def test_mysql_loads_blank_lazy_text_as_it_is(mariadb, oracle, pipe):
+    described = fields(x={"type": "Number", "format": "#.#"}, day={"type": "Date", "format": "yyyy-MM-dd"}, s="String")
+    query = table_input("SELECT '' AS x, '' AS day, '' AS s", lazy_conversion_active=True)
+    forms = {"x": "NUMBER", "day": "DATE", "s": "STRING_ESC"}
+    mapping = [{"stream_name": name, "field_name": name, "field_format_ok": form} for name, form in forms.items()]
+    write = step("MySQLBulkLoader", connection="db", table="t", enclosure='"', mapping=mapping, local=True, **pipe)
+    sql, files = "CREATE TABLE t (x text, day text, s text)", {"a.csv": "x,day,s\n,,\n3.14,2024-2-9,a\n"}
+    for read in (csv_input(fields=described, lazy_conversion=True), query):
+        assert mariadb.check_whole(oracle, line_of(read, write), sql, files)["left"]["t"][0] == ["", "", ""]
