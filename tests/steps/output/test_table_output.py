@@ -182,3 +182,21 @@ def as_date():
 def test_a_date_made_from_a_timestamp(postgresql, oracle):
     data = {"at": pa.array([1_700_000_000_123_000, None], pa.timestamp("us", "UTC"))}
     assert postgresql.check(oracle, chain(as_date(), table_output()), "CREATE TABLE t (at timestamp)", data)["tables"]
+
+
+def test_microseconds_in_such_a_date_are_refused(postgresql, tmp_path):
+    postgresql.reset("CREATE TABLE t (at timestamp)")
+    path = postgresql.attach(chain(as_date(), table_output())).write(tmp_path / "load.ktr")
+    with pytest.raises(UnsupportedError, match=r"'at'.*microseconds"):
+        rows = pa.table({"at": pa.array([0, 1_700_000_000_123_456], pa.timestamp("us", "UTC"))})
+        Transformation.load(path, variables=postgresql.variables, engine="arrow").run(rows)
+    assert postgresql.run("SELECT * FROM t") == []
+
+
+@pytest.mark.pdi
+def test_pdi_keeps_the_microseconds_in_such_a_date(postgresql, tmp_path):
+    postgresql.reset("CREATE TABLE t (at timestamp)")
+    path = postgresql.attach(chain(as_date(), table_output())).write(tmp_path / "load.ktr")
+    rows = pa.table({"at": pa.array([1_700_000_000_123_456], pa.timestamp("us", "UTC"))})
+    Transformation.load(path, variables=postgresql.variables, engine="pdi").run(rows)
+    assert postgresql.run("SELECT * FROM t")[0][0].microsecond == 123_456
