@@ -100,9 +100,11 @@ def _compared_text(field: Field) -> Expression:
 
 def _operands(left: Field, right: Field, keep_calls: bool = False) -> list[Expression]:
     fields = alike(left, right)
-    keys = [sort_key(field) for field in fields]
+    keys: list[Expression]
     if fields[0].type is BIGNUMBER:  # their keys are slow to make
         keys = [compare_bignumbers(*(field.value for field in fields)), Literal(0, INTEGER)]
+    else:
+        keys = [sort_key(field) for field in fields]
     operands = keys if keep_calls else [_folded(key) for key in keys]
     return operands[::-1] if fields[0].holder.sorted_descending else operands
 

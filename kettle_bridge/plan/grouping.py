@@ -97,14 +97,6 @@ def widened(rows: Stream, fields: Iterable[Field]) -> Stream:
     return rows
 
 
-def definition_of(rows: Stream, column: Column) -> Expression | None:
-    """What the column was computed from, if these rows still have those columns."""
-    operator: Operator | None = rows.operator
-    while operator and not (isinstance(operator, Compute) and operator.column is column):
-        operator = _keeps_rows_of(operator)
-    return operator.expression if isinstance(operator, Compute) else None
-
-
 def _computed_before(operator: Operator | None, value: Expression) -> Column | None:
     while operator and not isinstance(value, Column):
         if isinstance(operator, Compute) and not operator.problem and _alike(operator.expression, value):

@@ -50,6 +50,13 @@ def lazy_field(rows: Stream, holder: FieldHolder, text: Column, catches: bool = 
     return rows.on(Compute(rows.origin, rows.operator, column, value, stored=text)), Field(holder, column)
 
 
+def put_lazy(rows: Stream, position: int, holder: FieldHolder, text: Expression) -> Stream:
+    """`Stream.put`, for a lazy field of this text."""
+    rows, column = rows.compute(text)
+    rows, field = lazy_field(rows, holder, column)
+    return rows.put(position, holder, field.value)
+
+
 def converted_again(rows: Stream, origin: Origin, catches: bool) -> Stream:
     """For the next step, so that it converts only the rows that reach it, and is the one to fail."""
     if not any(field.holder.storage for field in rows.fields):
@@ -116,10 +123,14 @@ def holds_object(rows: Stream, field: Field) -> Expression:
 
 
 def as_java_appends(rows: Stream, field: Field, text: Expression) -> Expression:
-    """The field's `text`, but `null` where it is null only once it is converted."""
+    return with_blank_as("null", rows, field, text)
+
+
+def with_blank_as(filler: str, rows: Stream, field: Field, text: Expression) -> Expression:
+    """The field's `text`, but `filler` where it is null only once it is converted."""
     if not is_traceable(rows, field):
         return text
-    return when(holds_object(rows, field), coalesce(text, Literal("null", STRING)), Literal(None, STRING))
+    return when(holds_object(rows, field), coalesce(text, Literal(filler, STRING)), Literal(None, STRING))
 
 
 def _text_if_known(rows: Stream, field: Field) -> Expression | None:

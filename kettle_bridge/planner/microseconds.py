@@ -67,15 +67,25 @@ def _definitions(operator: Operator) -> Iterable[tuple[Column, Sequence[Expressi
 
 
 def _copied(value: Expression) -> list[Expression]:
-    """The Dates and Timestamps of which a Date may be the very object. A function for any type only passes them on."""
-    if value.type is TIMESTAMP or isinstance(value, Column):
-        return [value]
-    parts: Sequence[Expression] = ()
+    """The Dates and Timestamps of which a Date may be the very object."""
+    found, seen, pending = [], {value}, [value]
+    while pending:
+        current = pending.pop()
+        if current.type is TIMESTAMP or isinstance(current, Column):
+            found.append(current)
+            continue
+        # Each once, since the branches of a script share what came before them.
+        fresh = [part for part in dict.fromkeys(_passed_on(current)) if part not in seen]
+        seen.update(fresh)
+        pending += [part for part in fresh if part.type in (DATE, TIMESTAMP)]
+    return found
+
+
+def _passed_on(value: Expression) -> Sequence[Expression]:
+    """A function for any type only passes its arguments on."""
     if isinstance(value, Case):
-        parts = [*(then for _, then in value.branches), value.otherwise]
-    elif isinstance(value, Call) and callable(value.function.returns):
-        parts = value.arguments
-    return [source for part in parts if part.type in (DATE, TIMESTAMP) for source in _copied(part)]
+        return [*(then for _, then in value.branches), value.otherwise]
+    return value.arguments if isinstance(value, Call) and callable(value.function.returns) else ()
 
 
 def _name(instant: Expression) -> str:

@@ -48,9 +48,12 @@ class Buffer:
                 self.pieces[column].clear()
 
         # A column is held twice while it is joined, so large ones take turns.
-        with ThreadPoolExecutor(pa.cpu_count(), "kettle-bridge") as pool:
-            is_shared = self.length > BATCH_ROWS and self.nbytes < _MOST_BYTES_JOINED_AT_ONCE
-            list((pool.map if is_shared else map)(release_twins, twins.values()))
+        if self.length > BATCH_ROWS and self.nbytes < _MOST_BYTES_JOINED_AT_ONCE:
+            with ThreadPoolExecutor(pa.cpu_count(), "kettle-bridge") as pool:
+                list(pool.map(release_twins, twins.values()))
+        else:
+            for columns in twins.values():
+                release_twins(columns)
         length, self.length, self.nbytes = self.length, 0, 0
         return Batch(arrays, length)
 

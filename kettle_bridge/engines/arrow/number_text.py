@@ -16,8 +16,8 @@ from kettle_bridge.values.types import null_where
 
 _POWERS = 10 ** np.arange(19, dtype=np.int64)
 # A double identifies any decimal of this many digits, and Java then prints that decimal.
-_MOST_PLACES = 18  # that fit in 64 bits
 _SAFE_DIGITS = 15
+_MOST_PLACES = 18  # that fit in 64 bits
 
 
 def plain_numbers(texts: pa.Array, format: NumberFormat, fractions: bool) -> Partial | None:

@@ -3,15 +3,15 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
-from kettle_bridge.plan.expressions import Column, Expression, when
+from kettle_bridge.plan.expressions import Expression, when
 from kettle_bridge.plan.functions.logic import any_of, is_not_null
 from kettle_bridge.plan.functions.messages import count_true, join_present
-from kettle_bridge.plan.lazy import converted, lazy_field
+from kettle_bridge.plan.lazy import converted, put_lazy
 from kettle_bridge.plan.stream import Stream
 from kettle_bridge.steps.common.file_input import FileInput, conversion_failure, listed_fields
 from kettle_bridge.steps.common.text_fields import NULL_TEXT, constant
 from kettle_bridge.steps.context import Step
-from kettle_bridge.values.fields import FieldHolder, RowMeta, retyped
+from kettle_bridge.values.fields import RowMeta, retyped
 from kettle_bridge.values.java_messages import described_type
 from kettle_bridge.values.types import BINARY, STRING
 
@@ -32,18 +32,13 @@ def with_stored_fields(step: Step, read: FileInput, keeps_length: bool = False, 
             raise step.unsupported(f"reading '{holder.name}' as Binary is not supported")
         holder = holder.changed(stored_mask=holder.mask or "")
         if is_lazy:
-            rows = _with_lazy(rows, holder.changed(storage=storage), text)
+            rows = put_lazy(rows, len(rows.fields), holder.changed(storage=storage), text)
         else:
             rows = rows.append(holder, converted(text, storage, holder), blame=described_type(holder))
         if len(rows.problems or ()) > len(descriptions):
             descriptions.append(conversion_failure(text, storage, holder))
     rows = read.with_extras(rows)
     return _without_rejected(step, rows, descriptions, error_code) if step.has_error_hop else rows
-
-
-def _with_lazy(rows: Stream, holder: FieldHolder, text: Column) -> Stream:
-    rows, field = lazy_field(rows, holder, text)
-    return rows.append(holder, field.value)
 
 
 def _without_rejected(step: Step, rows: Stream, descriptions: Sequence[Expression], code: str) -> Stream:

@@ -10,7 +10,7 @@ from kettle_bridge.documents.element import to_int
 from kettle_bridge.plan.expressions import Literal
 from kettle_bridge.plan.functions.logic import greater_integer, negate
 from kettle_bridge.plan.functions.windows import row_number
-from kettle_bridge.plan.lazy import lazy_field
+from kettle_bridge.plan.lazy import put_lazy
 from kettle_bridge.plan.operators import Lookup, Write
 from kettle_bridge.plan.resources import Access, Resource
 from kettle_bridge.plan.stream import Stream
@@ -89,8 +89,7 @@ def table_input(step: Step) -> Stream:
         for at, field in enumerate(rows.fields):
             if field.type is STRING:
                 holder = field.holder.changed(storage=step.new_field(field.name, STRING), stored_mask="")
-                rows, lazy = lazy_field(rows, holder, field.column)
-                rows = rows.put(at, holder, lazy.value)
+                rows = put_lazy(rows, at, holder, field.value)
     return rows
 
 

@@ -7,8 +7,8 @@ from kettle_bridge.connectors.database_writes.description import Assignment, Tab
 from kettle_bridge.documents.element import to_int
 from kettle_bridge.plan.conversion import as_string
 from kettle_bridge.plan.expressions import Expression, Literal, when
-from kettle_bridge.plan.functions.logic import coalesce, is_null
-from kettle_bridge.plan.lazy import has_stored_format, holds_object, stored_text
+from kettle_bridge.plan.functions.logic import is_null
+from kettle_bridge.plan.lazy import has_stored_format, stored_text, with_blank_as
 from kettle_bridge.plan.stream import Field, Stream
 from kettle_bridge.steps.common import table_writes as common
 from kettle_bridge.steps.common.databases import connection_of
@@ -71,11 +71,9 @@ def mysql_bulk_loader(step: Step) -> Stream:
 
 
 def _cell(step: Step, arguments: common.Arguments, field: Field, form: str) -> Cell:
-    has_object = holds_object(arguments.rows, field)
-
     def add(text: Expression) -> int:
         """Blank lazy text is written as nothing, and not as NULL."""
-        return arguments.computed(when(has_object, coalesce(text, Literal("", STRING)), text), field.name)
+        return arguments.computed(with_blank_as("", arguments.rows, field, text), field.name)
 
     enclosure, escape = step.options.text("enclosure") or "", step.options.text("escape_char") or ""
     if field.type is STRING:
@@ -89,12 +87,13 @@ def _cell(step: Step, arguments: common.Arguments, field: Field, form: str) -> C
         return Cell(add(as_string(Field(step.new_field(field.name, DATE, mask=_MASKS[form]), field.value))))
     if form == "NUMBER" and field.type in (INTEGER, BIGNUMBER):
         return Cell(add(common.unless_null(field, f"field '{field.name}' is no Number, so it cannot have that format")))
+    written = field
     if form == "NUMBER" and field.type is NUMBER:
         holder = step.new_field(field.name, NUMBER, mask="#.#", decimal_symbol=".", grouping_symbol=",")
-        field = Field(holder, field.value)
+        written = Field(holder, field.value)
     elif stored := stored_text(arguments.rows, field):
         is_bare = field.type in (NUMBER, BIGNUMBER) or has_stored_format(field.holder)
         return Cell(add(stored if is_bare else as_string(field)))
     if field.type is NUMBER:  # PDI drops the mask when it writes a value in the first row
-        return Cell(add(as_string(field.changed(mask=None))), if_first_is_null=add(as_string(field)))
+        return Cell(add(as_string(written.changed(mask=None))), if_first_is_null=add(as_string(written)))
     return Cell(add(as_string(field)))

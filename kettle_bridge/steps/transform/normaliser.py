@@ -2,7 +2,7 @@ from kettle_bridge.jdk.strings import length
 from kettle_bridge.plan.expressions import Expression, Literal, Unavailable
 from kettle_bridge.plan.functions.choice import pick
 from kettle_bridge.plan.functions.logic import make_list
-from kettle_bridge.plan.lazy import is_traceable, lazy_field, stored_text
+from kettle_bridge.plan.lazy import is_traceable, put_lazy, stored_text
 from kettle_bridge.plan.stream import Field, Stream
 from kettle_bridge.steps.common.text_fields import constant
 from kettle_bridge.steps.context import Step
@@ -43,10 +43,9 @@ def row_normaliser(step: Step) -> Stream:
     for (name, first), value in zip(targets.items(), values, strict=True):
         holder = first.holder.changed(name=name)
         if is_traceable(step.input, first):
-            stream, text = stream.compute(value)
-            stream, lazy = lazy_field(stream, holder, text)
-            value = lazy.value
-        stream = stream.append(holder, value)
+            stream = put_lazy(stream, len(stream.fields), holder, value)
+        else:
+            stream = stream.append(holder, value)
     used = {field.name for fields in sources.values() for field in fields}
     return stream.select(field for field in stream.fields if field.name not in used)
 
